@@ -1,0 +1,113 @@
+"""Turn YAML into a policy, or say on which line it is wrong and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+
+from profiles.candidates import NOTE_FIELD
+from profiles.policy.schema import Policy, Rule
+from profiles.vocabulary import Trigger
+
+Place = tuple[int | str, ...]
+DEFAULT_SOURCE = Path(__file__).with_name("default.yaml").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Fault:
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"Line {self.line}: {self.cause}"
+
+
+class PolicyError(Exception):
+    def __init__(self, faults: list[Fault]) -> None:
+        super().__init__("; ".join(map(str, faults)))
+        self.faults = faults
+
+
+class StrictLoader(yaml.SafeLoader):
+    """Refuses a repeated key, which would silently drop a field, and aliases, which can explode."""
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            raise PolicyError([Fault(self.line + 1, "aliases are not allowed")])
+        node = super().compose_node(parent, index)
+        if isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, _value in node.value:
+                if str(key.value) in seen:
+                    raise PolicyError([Fault(key.start_mark.line + 1, f"{key.value} is repeated")])
+                seen.add(str(key.value))
+        return node
+
+
+def parse_policy(source: str) -> Policy:
+    try:
+        policy = Policy.model_validate(yaml.load(source, StrictLoader))
+        causes = list(broken_references(policy))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise PolicyError([Fault(line, str(error.problem))]) from None
+    except ValidationError as error:
+        causes = [
+            (item["loc"], item["msg"].removeprefix("Value error, ")) for item in error.errors()
+        ]
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise PolicyError([Fault(1, f"not readable as YAML: {error}")]) from None
+    if causes:
+        root = yaml.compose(source, yaml.SafeLoader)
+        raise PolicyError([locate(root, place, cause) for place, cause in causes])
+    return policy
+
+
+@cache
+def default_policy() -> Policy:
+    return parse_policy(DEFAULT_SOURCE)
+
+
+def locate(node: yaml.Node | None, place: Place, cause: str) -> Fault:
+    line = 1
+    for step in place:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    node, line = value, key.start_mark.line + 1
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line + 1
+    return Fault(line, f"{'.'.join(map(str, place)) or 'policy'}: {cause}")
+
+
+def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
+    if NOTE_FIELD not in policy.fields:
+        yield ("profile_schema",), f"{NOTE_FIELD} is needed for facts that fit no other field"
+    for field, spec in policy.fields.items():
+        if spec.sensitivity and spec.sensitivity not in policy.sensitive_categories:
+            place = ("profile_schema", *field.split("."), "sensitivity")
+            yield place, f"{spec.sensitivity} is not among sensitive_categories"
+    seen = set()
+    for index, rule in enumerate(policy.profile_update_rules):
+        for place, cause in rule_faults(rule, policy):
+            yield ("profile_update_rules", index, *place), cause
+        if rule.rule_id in seen:
+            yield ("profile_update_rules", index, "rule_id"), f"{rule.rule_id} is used twice"
+        seen.add(rule.rule_id)
+
+
+def rule_faults(rule: Rule, policy: Policy) -> Iterator[tuple[Place, str]]:
+    for field in rule.trigger.fields:
+        if field not in policy.fields:
+            yield ("trigger", "fields"), f"{field} is not in profile_schema"
+    for name in rule.action.field_mapping:
+        if rule.target(name) not in policy.fields:
+            yield ("action", "field_mapping", name), f"{rule.target(name)} is not in profile_schema"
+    if rule.trigger.event_type and rule.trigger.type != Trigger.EXTERNAL_EVENT:
+        yield ("trigger", "event_type"), "only an external_event trigger has an event_type"
+    if rule.trigger.type == Trigger.USER_REQUEST and rule.action.write_mode != "delete":
+        yield ("action", "write_mode"), "no rule outranks a user's request, so this must be delete"

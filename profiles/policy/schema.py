@@ -1,0 +1,176 @@
+"""The shape of a project's policy: its fields, rules and limits."""
+
+import re
+from datetime import timedelta
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from profiles.vocabulary import Language, Lifetime, Polarity, Source, Trigger
+
+UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def parse_duration(given: object) -> timedelta:
+    match = re.fullmatch(r"(\d{1,5})\s*([smhdw])", str(given))
+    if not match:
+        raise ValueError("write a duration as a number and a unit, such as 30s, 2h or 14d")
+    return timedelta(**{UNITS[match[2]]: int(match[1])})
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration), Field(gt=timedelta(0))]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Namespace = Literal["basic", "preference", "state"]
+WriteMode = Literal["overwrite", "candidate_pool", "session_override", "delete"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Wording(Section):
+    en: str
+    zh: str
+
+    def in_language(self, language: Language) -> str:
+        return self.zh if language == "zh" else self.en
+
+
+class FieldSpec(Section):
+    label: Wording
+    template: Wording | None = None
+    negative_template: Wording | None = None
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    type: Literal["string", "enum", "integer", "number", "boolean", "date"] = "string"
+    enum: tuple[str, ...] = ()
+    enum_labels: dict[str, Wording] = {}
+    values: Literal["single", "many"] = "many"
+    max_items: Count | None = None
+    confidence_threshold: Probability | None = None
+    lifetime: Lifetime = Lifetime.LASTING
+    ttl: Duration | None = None
+    ask_on_expiry: bool = False
+    half_life: Literal["never"] | Duration | None = None
+    allowed_sources: tuple[Source, ...] = tuple(Source)
+    ruled_by_events: bool = False
+    cooldown_statements: bool = False
+    sensitivity: Name | None = None
+    high_impact: bool = False
+    hard_limit: bool = False
+
+    @model_validator(mode="after")
+    def check_consistent(self) -> Self:
+        if (self.type == "enum") != bool(self.enum):
+            raise ValueError("`enum` lists the values of a field of type enum, and of no other")
+        for wording in (self.template, self.negative_template):
+            if wording and not all("{value}" in words for words in (wording.en, wording.zh)):
+                raise ValueError("each template needs {value}")
+        return self
+
+    def sentence(self, value: str, polarity: str, language: Language) -> str:
+        template = self.negative_template if polarity == Polarity.NEGATIVE else self.template
+        if value in self.enum_labels:
+            value = self.enum_labels[value].in_language(language)
+        if template:
+            return template.in_language(language).replace("{value}", value)
+        label, negative = self.label.in_language(language), polarity == Polarity.NEGATIVE
+        if language == "zh":
+            return f"{label}：{'不是' * negative}{value}"
+        return f"{label}: {'not ' * negative}{value}"
+
+
+class RuleTrigger(Section):
+    type: Trigger
+    fields: tuple[str, ...] = ()
+    event_type: str | None = None
+    sources: tuple[Source, ...] = ()
+
+
+class RuleAction(Section):
+    write_mode: WriteMode
+    min_confidence: Probability | None = None
+    pool_ttl: Duration | None = None
+    promote_after_mentions: Count | None = None
+    target_namespace: Namespace | None = None
+    field_mapping: dict[str, str] = {}
+
+
+class Rule(Section):
+    rule_id: Name
+    priority: int
+    trigger: RuleTrigger
+    action: RuleAction
+
+    @model_validator(mode="before")
+    @classmethod
+    def expand_bare_trigger(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(given.get("trigger"), str):
+            return given | {"trigger": {"type": given["trigger"]}}
+        return given
+
+    def target(self, name: str) -> str:
+        """The field that this rule sends a slot or an event's key to."""
+        mapped = self.action.field_mapping.get(name, name)
+        namespace = self.action.target_namespace
+        return f"{namespace}.{mapped}" if namespace and "." not in mapped else mapped
+
+
+class Limits(Section):
+    confidence_threshold: Probability = 0.9
+    drop_below: Probability = 0.5
+    repeat_bonus: Probability = 0.15
+    doubt_ttl: Duration = timedelta(days=30)
+    consent_ttl: Duration = timedelta(days=7)
+    pool_ttl: Duration = timedelta(days=7)
+    promote_after_mentions: Count = 3
+    promoted_confidence: Probability = 0.8
+    confirmed_protection: Duration = timedelta(days=30)
+    cooldown: Duration = timedelta(hours=1)
+    session_gap: Duration = timedelta(minutes=30)
+    session_ttl: Duration = timedelta(hours=2)
+    temporary_ttl: Duration = timedelta(days=14)
+    guess_half_life: Duration = timedelta(days=90)
+    stated_half_life: Duration = timedelta(days=365)
+    outdated_below: Probability = 0.7
+    dormant_below: Probability = 0.5
+    dormant_ttl: Duration = timedelta(days=365)
+    raw_turn_ttl: Duration = timedelta(days=7)
+    batch_messages: Count = 5
+    batch_wait: Duration = timedelta(seconds=30)
+    max_active_fields_per_message: Count = 3
+    max_profile_entries: Count = 50
+    max_memories: Count = 10_000
+
+
+class Policy(Section):
+    profile_schema: dict[Namespace, dict[Name, FieldSpec]]
+    profile_update_rules: tuple[Rule, ...] = ()
+    limits: Limits = Limits()
+    sensitive_categories: dict[Name, Wording] = {}
+    blocked_fields: tuple[str, ...] = ()
+    blocked_topics: tuple[str, ...] = ()
+
+    @cached_property
+    def fields(self) -> dict[str, FieldSpec]:
+        return {
+            f"{namespace}.{name}": spec
+            for namespace, specs in self.profile_schema.items()
+            for name, spec in specs.items()
+        }
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Highest priority first; equals keep their written order."""
+        return sorted(self.profile_update_rules, key=lambda rule: -rule.priority)
+
+    def spec(self, field: str) -> FieldSpec:
+        """A field's settings. One that left the schema still serves its memories, as notes."""
+        return self.fields.get(field) or FieldSpec(label=Wording(en="Note", zh="备注"))
+
+    def threshold(self, field: str) -> float:
+        own = self.spec(field).confidence_threshold
+        return self.limits.confidence_threshold if own is None else own
