@@ -1,0 +1,67 @@
+"""Fetches the servers' programs from conda-forge into the shared cache, once."""
+
+import asyncio
+import fcntl
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from memsteward.home import cache_folder
+from memsteward.refusal import Refusal
+
+# A data folder opens only under the major version that made it.
+POSTGRES_MAJOR = 18
+PACKAGES = (f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8", "valkey-server >=8")
+
+
+def program(name: str) -> Path:
+    prefix = cache_folder() / f"servers-{POSTGRES_MAJOR}"
+    if not (prefix / "complete").exists():
+        try:
+            _install(prefix)
+        except PermissionError as error:
+            raise Refusal(
+                f"Cannot write to {error.filename}; set MEMSTEWARD_CACHE to another folder."
+            ) from error
+    return prefix / "bin" / name
+
+
+def _install(prefix: Path) -> None:
+    # Under root these programs are run by another user, whatever root's umask is.
+    umask = os.umask(0o022)
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with prefix.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if (prefix / "complete").exists():
+                return
+            print("Fetching Postgres, pgvector and Valkey (about 55 MB, once)…", file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            asyncio.run(_download(prefix))
+            (prefix / "complete").touch()
+    finally:
+        os.umask(umask)
+
+
+async def _download(prefix: Path) -> None:
+    import rattler  # Slow to import, and needed on the first start only.
+
+    channel = os.environ.get("MEMSTEWARD_CONDA_CHANNEL", "conda-forge")
+    downloads = prefix.parent / "conda"
+    try:
+        records = await rattler.solve(
+            [channel],
+            PACKAGES,
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records, prefix, cache_dir=downloads / "packages", show_progress=sys.stderr.isatty()
+        )
+    except Exception as error:  # The library's errors share no narrower base class.
+        cause = str(error).strip().partition("\n")[0]
+        raise Refusal(
+            f"Could not fetch Postgres and Valkey from {channel} ({cause}); check the "
+            "connection, or set DATABASE_URL and REDIS_URL to servers of your own."
+        ) from error

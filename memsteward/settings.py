@@ -1,0 +1,172 @@
+"""Settings come from the environment; docs/operations.md lists every variable."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from memsteward import secret_keys
+from memsteward.home import Home, cache_folder
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+_home = Home.from_environment()
+HOME: Path = _home.path
+CACHE_DIR: Path = cache_folder()
+
+# A wheel carries templates, static files and translations inside the package.
+_package = Path(__file__).resolve().parent
+ASSETS = _package if (_package / "locale").is_dir() else _package.parent
+
+# Secrets. Tools that only import the project get throwaway ones; nothing that serves or
+# writes will start with those (see memsteward.installation).
+_secrets = secret_keys.generate() | secret_keys.read(_home)
+SECRET_KEY = _secrets[secret_keys.SECRET_KEY]
+LOOKUP_KEY: bytes = secret_keys.decode(secret_keys.LOOKUP_KEY, _secrets[secret_keys.LOOKUP_KEY])
+MASTER_KEYS: list[bytes] = [
+    secret_keys.decode(secret_keys.MASTER_KEYS, key)
+    for key in _secrets[secret_keys.MASTER_KEYS].split(",")
+]
+
+# Address
+
+DEBUG = False
+_last_address = _home.address.read_text() if _home.address.exists() else "http://127.0.0.1:8000"
+BASE_URL: str = (env.str("MEMSTEWARD_BASE_URL", "") or _last_address).rstrip("/")
+_public = urlsplit(BASE_URL)
+ALLOWED_HOSTS = [_public.hostname, "127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS += env.list("MEMSTEWARD_ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+APPEND_SLASH = False
+ROOT_URLCONF = "memsteward.urls"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
+
+# Applications
+
+INSTALLED_APPS = [
+    "memsteward",
+    "review",
+    "privacy",
+    "profiles",
+    "profiles.keystore",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+    "template_partials",
+]
+
+# Requests under these paths skip all middleware below `machine_shortcut`.
+MACHINE_PATHS = ["/api/", "/mem0/", "/mcp", "/.well-known/", "/healthz", "/livez", "/metrics"]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "memsteward.middleware.machine_shortcut",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+
+# Databases
+
+_embedded_postgres = {
+    "ENGINE": "django.db.backends.postgresql",
+    "HOST": str(_home.postgres_sockets),
+    "PORT": 5432,
+    "USER": "memsteward",
+    "NAME": "postgres",
+}
+_embedded_key_store = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(_home.key_store)}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    # Bound on the server, a vector is never part of a statement's text.
+    "django.db.backends.postgresql": {"server_side_binding": True, "connect_timeout": 5},
+    # In WAL mode, or without secure_delete, a destroyed key would stay on disk.
+    "django.db.backends.sqlite3": {
+        "init_command": "PRAGMA secure_delete=ON; PRAGMA journal_mode=DELETE",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    },
+}
+
+
+def _database(variable: str, embedded: dict[str, Any]) -> dict[str, Any]:
+    database = env.db_url(variable) if env.str(variable, "") else embedded
+    options = _OPTIONS.get(database["ENGINE"], {}) | database.get("OPTIONS", {})
+    return database | {"CONN_MAX_AGE": None, "OPTIONS": options}
+
+
+DATABASES = {
+    "default": _database("DATABASE_URL", _embedded_postgres),
+    "keys": _database("KEYS_DATABASE_URL", _embedded_key_store),
+}
+DATABASE_ROUTERS = ["profiles.keystore.routing.KeyStoreRouter"]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL: str = env.str("REDIS_URL", "") or f"unix://{_home.valkey_socket}"
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+}
+
+# Celery
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_TRANSPORT_OPTIONS = {"queue_order_strategy": "memsteward.celery:ErasureFirst"}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_ACCEPT_CONTENT = ["json"]
+CELERY_TASK_SERIALIZER = "json"
+CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
+    "erasure": {"exchange": "erasure", "routing_key": "erasure"},
+    "default": {"exchange": "default", "routing_key": "default"},
+}
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
+
+# Pages
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [ASSETS / "locale"]
+TIME_ZONE = "UTC"
+USE_TZ = True

@@ -1,0 +1,80 @@
+"""Every run starts its own Postgres and Valkey, in the throwaway home of tests/settings.py."""
+
+import os
+import shutil
+
+import pytest
+import redis
+from django.conf import settings
+
+from memsteward.embedded import postgres, valkey
+from memsteward.home import Home
+
+HOME = Home(settings.HOME)
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give the key store to every test that uses the main database."""
+    for item in items:
+        marker = item.get_closest_marker("django_db")
+        if marker or {"db", "transactional_db", "live_server"} & set(item.fixturenames):
+            args, kwargs = (marker.args, marker.kwargs) if marker else ((), {})
+            both = pytest.mark.django_db(*args, **{"databases": "__all__", **kwargs})
+            item.add_marker(both, append=False)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    HOME.create()
+    server = postgres.server(HOME, durable=False)
+    server.start()
+    server.wait_until(lambda: postgres.is_ready(HOME))
+    yield
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Dropping the databases would be wasted work: the whole home is thrown away."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def redis_client():
+    HOME.create()
+    server = valkey.server(HOME)
+    server.start()
+    server.wait_until(lambda: valkey.is_ready(HOME))
+    with redis.Redis.from_url(settings.REDIS_URL) as client:
+        yield client
+    server.stop()
+
+
+@pytest.fixture(autouse=True)
+def _empty_redis(redis_client):
+    redis_client.flushall()
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    """Headless Chromium, for one test: while Playwright is up, `asyncio.run` cannot be used."""
+    executable = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    if executable is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Browser tests need Chromium, and there is none on PATH.")
+
+    from playwright.sync_api import sync_playwright
+
+    # Django would take Playwright's event loop for async code and refuse queries.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    return browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
