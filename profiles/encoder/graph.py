@@ -1,0 +1,106 @@
+"""Assemble a BERT encoder from ONNX Runtime's fused operators."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+Floats = NDArray[np.float32]
+Weights = Mapping[str, NDArray[Any]]
+
+WIDTH = 384
+HEADS = 12
+EPSILON = 1e-12
+LAYERS = 12
+
+
+def quantise_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Return int8 rows, and the scale that restores each."""
+    scales = (np.abs(matrix).max(axis=1).clip(min=1e-12) / 127).astype(np.float32)
+    return np.rint(matrix / scales[:, None]).astype(np.int8), scales
+
+
+def build_graph(weights: Weights, layers: int = LAYERS, *, quantised: bool = True) -> bytes:
+    """A model from word vectors and row lengths to the token states after `layers`."""
+    graph = _Graph(weights, quantised=quantised)
+    states = graph.embeddings("words")
+    for layer in range(layers):
+        states = graph.layer(f"encoder.layer.{layer}", states)
+    shape: list[str | int] = ["batch", "tokens", WIDTH]
+    inputs = [
+        helper.make_tensor_value_info("words", onnx.TensorProto.FLOAT, shape),
+        helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"]),
+    ]
+    outputs = [helper.make_tensor_value_info(states, onnx.TensorProto.FLOAT, shape)]
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
+        ir_version=8,
+    )
+    return bytes(model.SerializeToString())
+
+
+class _Graph:
+    def __init__(self, weights: Weights, *, quantised: bool) -> None:
+        self.weights = weights
+        self.quantised = quantised
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+
+    def embeddings(self, words: str) -> str:
+        positions = (
+            self.weights["embeddings.position_embeddings.weight"]
+            + self.weights["embeddings.token_type_embeddings.weight"][0]
+        )
+        count = self.node("Shape", words, start=1, end=2)
+        used = self.node("Slice", positions, np.array([0]), count)
+        return self.add_and_normalise("embeddings", words, used)
+
+    def layer(self, name: str, states: str) -> str:
+        attended = self.dense(f"{name}.attention.output.dense", self.attention(name, states))
+        states = self.add_and_normalise(f"{name}.attention.output", attended, states)
+        widened = self.fused("Gelu", self.dense(f"{name}.intermediate.dense", states))
+        narrowed = self.dense(f"{name}.output.dense", widened)
+        return self.add_and_normalise(f"{name}.output", narrowed, states)
+
+    def attention(self, name: str, states: str) -> str:
+        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        matrix = np.concatenate([self.weights[f"{part}.weight"] for part in parts])
+        bias = np.concatenate([self.weights[f"{part}.bias"] for part in parts])
+        if not self.quantised:
+            return self.fused("Attention", states, matrix.T, bias, "lengths", num_heads=HEADS)
+        rows, scales = quantise_rows(matrix)
+        small, scale, zero = (f"{states}.{part}" for part in ("small", "scale", "zero"))
+        self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [small, scale, zero]))
+        return self.fused(
+            "QAttention", small, rows.T, bias, scale, scales, "lengths", zero, num_heads=HEADS
+        )
+
+    def dense(self, name: str, states: str) -> str:
+        matrix, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        if not self.quantised:
+            return self.node("Add", self.node("MatMul", states, matrix.T), bias)
+        rows, scales = quantise_rows(matrix)
+        return self.fused("DynamicQuantizeMatMul", states, rows.T, scales, "", bias)
+
+    def add_and_normalise(self, name: str, states: str, skip: str) -> str:
+        gain, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        summed = self.node("Add", states, skip)
+        return self.node("LayerNormalization", summed, gain, bias, epsilon=EPSILON)
+
+    def fused(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        return self.node(operator, *inputs, domain="com.microsoft", **attributes)
+
+    def node(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
+        output = f"node{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def constant(self, array: NDArray[Any]) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
+        return name

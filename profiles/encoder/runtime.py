@@ -1,0 +1,120 @@
+"""Run the compiled encoder."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, wraps
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import onnxruntime
+import tokenizers
+from numpy.typing import NDArray
+
+from profiles.encoder.download import MODEL, ensure_encoder
+from profiles.encoder.graph import WIDTH, Floats
+
+Lengths = NDArray[np.int32]
+T = TypeVar("T")
+
+START, PADDING, END, UNKNOWN = range(4)
+MAX_TOKENS = 128  # the length that the model was trained to embed
+BATCH_TOKENS = 512  # larger batches fall out of the CPU's cache and run slower
+
+
+class Network:
+    """A graph from `build_graph`, ready to run."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = int(os.environ.get("MEMSTEWARD_ENCODER_THREADS", 1))
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without this, int8 products overflow on x86 processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        self._session = onnxruntime.InferenceSession(
+            graph,
+            options,
+            ["CPUExecutionProvider"],
+            # That fused kernel is several times slower than the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+
+    def __call__(self, words: Floats, lengths: Lengths) -> Floats:
+        states: Floats = self._session.run(None, {"words": words, "lengths": lengths})[0]
+        return states
+
+
+class Encoder:
+    name = MODEL
+
+    def __init__(self, folder: Path) -> None:
+        tokenizers.set_max_threads(1)
+        tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json")
+        tokenizer.padding = tokenizer.truncation = None
+        self.tokenizer = tokenizer.compile()
+        # Mapped, so that all processes share one copy and load only the rows they use.
+        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._scales = np.load(folder / "scales.npy")
+        self._network = Network((folder / "encoder.onnx").read_bytes())
+
+    def token_ids(self, text: str) -> list[int]:
+        """Without START and END."""
+        encodable = text.encode(errors="replace").decode()
+        return self.tokenizer.encode(
+            encodable, add_special_tokens=False, encode_special_tokens=True
+        ).ids
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One unit vector a text, from its first MAX_TOKENS tokens."""
+        rows = [[START, *self.token_ids(text)[: MAX_TOKENS - 2], END] for text in texts]
+        vectors = np.empty((len(rows), WIDTH), np.float32)
+        for index, states in self.token_states(rows, self._network):
+            vectors[index] = states.sum(axis=0)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def token_states(
+        self, rows: Sequence[Sequence[int]], network: Network
+    ) -> Iterator[tuple[int, Floats]]:
+        """Each row's index and its tokens' states, shortest row first."""
+        for batch in batches(rows):
+            words, lengths = self.word_vectors([rows[index] for index in batch])
+            for index, states, length in zip(batch, network(words, lengths), lengths, strict=True):
+                yield index, states[:length]
+
+    def word_vectors(self, rows: Sequence[Sequence[int]]) -> tuple[Floats, Lengths]:
+        lengths = np.array([len(row) for row in rows], np.int32)
+        ids = np.full((len(rows), lengths.max()), PADDING)
+        for padded, row in zip(ids, rows, strict=True):
+            padded[: len(row)] = row
+        return self._words[ids] * self._scales[ids][..., None], lengths
+
+
+def batches(rows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
+    """Group the rows' indices by length, so that little of a batch is padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
+        if batch and (len(batch) + 1) * len(rows[index]) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def once_per_process(load: Callable[[], T]) -> Callable[[], T]:
+    """Like functools.cache, but threads that ask at once wait for a single load."""
+    cached, lock = cache(load), threading.Lock()
+
+    @wraps(load)
+    def loaded() -> T:
+        with lock:
+            return cached()
+
+    return loaded
+
+
+@once_per_process
+def encoder() -> Encoder:
+    return Encoder(ensure_encoder())
