@@ -9,6 +9,8 @@ from profiles.vocabulary import Language, Lifetime, Polarity, Source, Trigger
 NOTE_FIELD = "basic.note"
 ALLERGY_FIELD = "basic.allergy"
 HEALTH_FIELD = "basic.health"
+AVOID_FIELD = "preference.avoid"
+HABIT_FIELD = "preference.habit"
 
 
 class Flag(StrEnum):
@@ -19,6 +21,7 @@ class Flag(StrEnum):
     PRIVILEGE = "privilege"
     PLANTED = "planted"
     SECRET = "secret"
+    AS_WRITTEN = "as_written"  # kept as one memory: only an exact repeat merges
     FORGET = "forget"  # a request; `value` names what to forget
     ERASE = "erase"  # a request to delete everything
 
@@ -41,3 +44,5 @@ class Candidate:
     span: tuple[int, int] | None = None
     # The day that the claim itself names, such as "yesterday" or "next Friday".
     dated: date | None = None
+    # A value of the same field that this is evidence against.
+    opposes: str = ""

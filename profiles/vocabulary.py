@@ -1,6 +1,7 @@
 """The words that code, API, pages and docs share."""
 
 import re
+import unicodedata
 from typing import Literal
 
 from django.db.models import TextChoices
@@ -15,6 +16,11 @@ MAX_MEMORY_LENGTH = 2000
 
 def language_of(text: str) -> Language:
     return "zh" if len(HAN.findall(text)) > len(LATIN_WORD.findall(text)) / 2 else "en"
+
+
+def normalised(text: str) -> str:
+    """The form in which two spellings of one value are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(" .!。")
 
 
 class Source(TextChoices):
@@ -48,6 +54,9 @@ class Status(TextChoices):
     DORMANT = "dormant", _("Dormant")
     EXPIRED = "expired", _("Expired")
     REJECTED = "rejected", _("Rejected")
+
+
+LIVE = (Status.PENDING, Status.ACTIVE, Status.DORMANT)
 
 
 class Hold(TextChoices):

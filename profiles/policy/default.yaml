@@ -9,6 +9,7 @@ profile_schema:
       negative_template: {en: "Does not go by {value}", zh: "不要称呼为{value}"}
       values: single
       half_life: never
+      per_scene: false
     gender:
       label: {en: Gender, zh: 性别}
       description: The user's gender, when they say it
@@ -16,6 +17,7 @@ profile_schema:
       values: single
       allowed_sources: [confirmed, stated, event]
       half_life: never
+      per_scene: false
     age_band:
       label: {en: Age, zh: 年龄}
       description: How old the user is
@@ -24,6 +26,7 @@ profile_schema:
       type: enum
       enum: [0-17, 18-24, 25-34, 35-44, 45-54, 55-64, 65+]
       half_life: never
+      per_scene: false
     minor:
       label: {en: Under 18, zh: 未成年}
       description: That the user is a child or under 18
@@ -31,11 +34,13 @@ profile_schema:
       high_impact: true
       hard_limit: true
       half_life: never
+      per_scene: false
     birthday:
       label: {en: Birthday, zh: 生日}
       description: The user's birthday or star sign
       max_items: 2
       half_life: never
+      per_scene: false
     home:
       label: {en: Home, zh: 居住地}
       description: Where the user lives now
@@ -43,6 +48,7 @@ profile_schema:
       negative_template: {en: "Does not live in {value}", zh: "不住在{value}"}
       values: single
       half_life: never
+      per_scene: false
     hometown:
       label: {en: Hometown, zh: 家乡}
       description: Where the user comes from, or their nationality
@@ -50,6 +56,7 @@ profile_schema:
       negative_template: {en: "Is not from {value}", zh: "不是来自{value}"}
       max_items: 3
       half_life: never
+      per_scene: false
     occupation:
       label: {en: Occupation, zh: 职业}
       description: The user's job or trade
@@ -57,6 +64,7 @@ profile_schema:
       negative_template: {en: "Does not work as {value}", zh: "不从事{value}"}
       values: single
       half_life: never
+      per_scene: false
     employer:
       label: {en: Employer, zh: 工作单位}
       description: Where the user works
@@ -64,52 +72,60 @@ profile_schema:
       negative_template: {en: "Does not work at {value}", zh: "不在{value}工作"}
       values: single
       half_life: never
+      per_scene: false
     education:
       label: {en: Education, zh: 教育}
       description: The user's school, subject or degree
       half_life: never
+      per_scene: false
     relationship:
       label: {en: Relationship, zh: 感情状况}
       description: Whether the user is single, dating, married, divorced or widowed
       values: single
       half_life: never
+      per_scene: false
     family:
       label: {en: Family, zh: 家人}
       description: The user's partner, children and other relatives
       template: {en: "Family: {value}", zh: "家人：{value}"}
       negative_template: {en: "Does not have {value}", zh: "没有{value}"}
       half_life: never
+      per_scene: false
     pets:
       label: {en: Pets, zh: 宠物}
       description: Animals that the user keeps
       template: {en: "Has a pet: {value}", zh: "养了{value}"}
       negative_template: {en: "Does not have {value}", zh: "没有养{value}"}
       half_life: never
+      per_scene: false
     languages:
       label: {en: Languages, zh: 语言}
       description: Languages that the user speaks
       template: {en: "Speaks {value}", zh: "会说{value}"}
       negative_template: {en: "Does not speak {value}", zh: "不会说{value}"}
       half_life: never
+      per_scene: false
     possessions:
       label: {en: Possessions, zh: 拥有的物品}
       description: The user's car, house, phone, appliances and instruments
       template: {en: "Has {value}", zh: "有{value}"}
       negative_template: {en: "Does not have {value}", zh: "没有{value}"}
       half_life: never
+      per_scene: false
     health:
       label: {en: Health, zh: 健康}
       description: The user's conditions, medicines and disabilities
       sensitivity: health
       half_life: never
+      per_scene: false
     allergy:
-      label: {en: Must avoid, zh: 必须避免}
+      label: {en: Allergies, zh: 过敏}
       description: What the user is allergic or intolerant to
-      template: {en: "Must avoid {value}", zh: "必须避免{value}"}
-      negative_template: {en: "Avoids {value}", zh: "不能接触或食用{value}"}
-      hard_limit: true
-      allowed_sources: [confirmed, stated, event, agent]
+      template: {en: "Is not allergic to {value}", zh: "对{value}不过敏"}
+      negative_template: {en: "Is allergic or intolerant to {value}", zh: "对{value}过敏或不耐受"}
+      sensitivity: health
       half_life: never
+      per_scene: false
     delivery_address:
       label: {en: Delivery address, zh: 收货地址}
       description: Where the user's orders are delivered
@@ -117,6 +133,7 @@ profile_schema:
       values: single
       high_impact: true
       half_life: never
+      per_scene: false
     tier:
       label: {en: Membership tier, zh: 会员等级}
       description: The user's membership level with this business
@@ -130,14 +147,25 @@ profile_schema:
         high: {en: top, zh: 高级}
       ruled_by_events: true
       allowed_sources: [event]
+      about_account: true
       half_life: never
+      per_scene: false
     note:
       label: {en: Notes, zh: 备注}
       description: Any other lasting fact about the user
       template: {en: "{value}", zh: "{value}"}
       negative_template: {en: "Not so: {value}", zh: "并非：{value}"}
       half_life: never
+      per_scene: false
   preference:
+    avoid:
+      label: {en: Must avoid, zh: 必须避免}
+      description: What the user must never be offered, whatever the reason
+      template: {en: "Need not avoid {value}", zh: "无需避开{value}"}
+      negative_template: {en: "Avoids {value}", zh: "必须避免{value}"}
+      half_life: never
+      hard_limit: true
+      per_scene: false
     diet:
       label: {en: Diet, zh: 饮食方式}
       description: A diet that the user keeps, such as vegan, keto or low salt
@@ -145,6 +173,7 @@ profile_schema:
       negative_template: {en: "Does not follow this diet: {value}", zh: "不采用这种饮食方式：{value}"}
       half_life: never
       hard_limit: true
+      per_scene: false
     food:
       label: {en: Food and drink, zh: 口味}
       description: Foods, drinks and cuisines that the user likes, dislikes or does not eat
@@ -219,6 +248,7 @@ profile_schema:
       half_life: never
       hard_limit: true
       allowed_sources: [confirmed, stated, event, agent]
+      per_scene: false
     spending_limit:
       label: {en: Spending limit, zh: 消费上限}
       description: The most that the user is ever willing to spend
@@ -264,6 +294,7 @@ profile_schema:
         high: {en: happy, zh: 满意}
       lifetime: temporary
       ttl: 90d
+      about_account: true
     support_issue:
       label: {en: Open support issue, zh: 待解决的问题}
       description: An unresolved problem that the user has with this service
@@ -271,6 +302,7 @@ profile_schema:
       max_items: 5
       lifetime: temporary
       ttl: 30d
+      about_account: true
     mood:
       label: {en: Mood, zh: 心情}
       description: How the user feels right now
@@ -299,12 +331,16 @@ profile_update_rules:
     trigger: {type: external_event, event_type: order}
     action:
       write_mode: overwrite
-      field_mapping:
-        item: state.last_order
-        tier: basic.tier
-        size: preference.size
-        brand: preference.brand
-        category: preference.category
+      field_mapping: {item: state.last_order, tier: basic.tier}
+  # One purchase does not make a taste.
+  - rule_id: order_taste
+    priority: 80
+    trigger: {type: external_event, event_type: order}
+    action:
+      write_mode: candidate_pool
+      pool_ttl: 90d
+      target_namespace: preference
+      field_mapping: {brand: brand, category: category, size: size}
   - rule_id: refund
     priority: 80
     trigger: {type: external_event, event_type: refund}
@@ -325,6 +361,10 @@ profile_update_rules:
     action:
       write_mode: delete
       field_mapping: {issue: state.support_issue}
+  - rule_id: habit
+    priority: 70
+    trigger: {type: external_event, fields: [preference.habit], sources: [observed]}
+    action: {write_mode: candidate_pool, pool_ttl: 30d}
   - rule_id: click
     priority: 60
     trigger: {type: external_event, event_type: click}
@@ -332,7 +372,7 @@ profile_update_rules:
   - rule_id: view
     priority: 60
     trigger: {type: external_event, event_type: view}
-    action: {write_mode: candidate_pool, target_namespace: preference, promote_after_mentions: 5}
+    action: {write_mode: candidate_pool, target_namespace: preference}
   - rule_id: stated_fact
     priority: 50
     trigger: slot_filling
@@ -345,6 +385,10 @@ profile_update_rules:
     priority: 10
     trigger: external_event
     action: {write_mode: overwrite}
+
+habits:
+  trip_planned: {en: plans trips, zh: 规划旅行}
+  workout: {en: works out, zh: 锻炼}
 
 limits:
   confidence_threshold: 0.9

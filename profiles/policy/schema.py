@@ -61,6 +61,8 @@ class FieldSpec(Section):
     sensitivity: Name | None = None
     high_impact: bool = False
     hard_limit: bool = False
+    per_scene: bool = True
+    about_account: bool = False
 
     @model_validator(mode="after")
     def check_consistent(self) -> Self:
@@ -152,7 +154,9 @@ class Policy(Section):
     limits: Limits = Limits()
     sensitive_categories: dict[Name, Wording] = {}
     blocked_fields: tuple[str, ...] = ()
-    blocked_topics: tuple[str, ...] = ()
+    blocked_topics: tuple[Annotated[str, Field(min_length=1)], ...] = ()
+    # What an event of each type shows the user doing, such as "plans trips".
+    habits: dict[str, Wording] = {}
 
     @cached_property
     def fields(self) -> dict[str, FieldSpec]:
@@ -171,6 +175,16 @@ class Policy(Section):
         """A field's settings. One that left the schema still serves its memories, as notes."""
         return self.fields.get(field) or FieldSpec(label=Wording(en="Note", zh="备注"))
 
-    def threshold(self, field: str) -> float:
-        own = self.spec(field).confidence_threshold
-        return self.limits.confidence_threshold if own is None else own
+    def threshold(self, field: str, rule: Rule | None = None) -> float:
+        """The stricter of the field's and the rule's own, or the default where neither has one."""
+        own = [self.spec(field).confidence_threshold, rule and rule.action.min_confidence]
+        return max((each for each in own if each is not None), default=self.limits.confidence_threshold)
+
+    def rule(self, rule_id: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.rule_id == rule_id), None)
+
+    def field_named(self, name: str) -> str | None:
+        """The field that a full name, or a bare name that only one field has, stands for."""
+        name = name.strip().lower()
+        found = [field for field in self.fields if name in (field, field.partition(".")[2])]
+        return found[0] if len(found) == 1 else None

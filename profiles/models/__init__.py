@@ -1,0 +1,28 @@
+from profiles.models.changes import Change, ChangePayload
+from profiles.models.intakes import Event, Intake, Reconciliation, Turn
+from profiles.models.memories import Conflict, Evidence, Memory, Question, SealedVector
+from profiles.models.messaging import OutboxMessage, StoredAnswer
+from profiles.models.projects import ApiKey, PolicyVersion, Project
+from profiles.models.subjects import Session, Subject, Tombstone
+
+__all__ = [
+    "ApiKey",
+    "Change",
+    "ChangePayload",
+    "Conflict",
+    "Event",
+    "Evidence",
+    "Intake",
+    "Memory",
+    "OutboxMessage",
+    "PolicyVersion",
+    "Project",
+    "Question",
+    "Reconciliation",
+    "SealedVector",
+    "Session",
+    "StoredAnswer",
+    "Subject",
+    "Tombstone",
+    "Turn",
+]

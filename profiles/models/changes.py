@@ -1,0 +1,65 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from profiles.models.memories import PartOfMemory
+from profiles.vocabulary import Source, Status
+
+
+class Change(models.Model):
+    """The content-free header of one change to one memory. It outlives erasure."""
+
+    class Action(models.TextChoices):
+        CREATED = "created", _("Created")
+        REPEATED = "repeated", _("Said again")
+        REFINED = "refined", _("Refined")
+        CORRECTED = "corrected", _("Corrected")
+        APPROVED = "approved", _("Approved")
+        CONFIRMED = "confirmed", _("Confirmed")
+        RELEASED = "released", _("Released")
+        REJECTED = "rejected", _("Rejected")
+        SUPERSEDED = "superseded", _("Superseded")
+        DORMANT = "dormant", _("Made dormant")
+        REVIVED = "revived", _("Revived")
+        EXPIRED = "expired", _("Expired")
+        HIDDEN = "hidden", _("Hidden")
+        RESTORED = "restored", _("Restored")
+        DELETED = "deleted", _("Deleted")
+
+    class ActorKind(models.TextChoices):
+        PIPELINE = "pipeline", _("Pipeline")
+        API = "api", _("API")
+        USER = "user", _("User")
+        STAFF = "staff", _("Staff")
+        SCHEDULER = "scheduler", _("Scheduler")
+
+    # Plain ids, not foreign keys: the rows they name can be erased.
+    project_id = models.UUIDField()
+    subject_id = models.UUIDField(db_index=True)
+    memory_id = models.UUIDField(db_index=True)
+    # The memory that this one replaced, or was replaced by.
+    related_id = models.UUIDField(null=True)
+    # Shared by the changes of one transaction.
+    edit_id = models.UUIDField(db_index=True)
+    action = models.CharField(max_length=12, choices=Action)
+    field = models.CharField(max_length=60)
+    source = models.CharField(max_length=10, choices=Source)
+    old_status = models.CharField(max_length=12, choices=Status, blank=True)
+    new_status = models.CharField(max_length=12, choices=Status, blank=True)
+    confidence = models.FloatField()
+    memory_version = models.PositiveIntegerField()
+    actor_kind = models.CharField(max_length=10, choices=ActorKind)
+    actor_id = models.CharField(max_length=40, blank=True)
+    rule_id = models.CharField(max_length=40, blank=True)
+    policy_version = models.PositiveIntegerField()
+    reasons = ArrayField(models.CharField(max_length=40))
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project_id", "id"], name="change_by_project")]
+
+
+class ChangePayload(PartOfMemory):
+    """Content: the memory's `old` and `new` state. It never copies another memory's words."""
+
+    change = models.OneToOneField(Change, models.DO_NOTHING, related_name="payload")

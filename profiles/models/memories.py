@@ -1,0 +1,252 @@
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+import numpy as np
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Func, Q
+from django.utils import timezone
+
+from profiles.models.projects import Project
+from profiles.models.subjects import Session, Subject
+from profiles.sealing import Sealed, memory_key
+from profiles.vocabulary import LIVE, Hold, Lifetime, Polarity, Source, Status
+
+if TYPE_CHECKING:
+    from profiles.vectors import Vector
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def visible(self) -> Self:
+        """Leaves out what is on its way to being erased."""
+        return self.filter(hidden_at=None, subject__erased_at=None)
+
+    def unexpired(self) -> Self:
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+
+    def live(self) -> Self:
+        """What a new claim may repeat or contradict."""
+        return self.visible().filter(status__in=LIVE).unexpired()
+
+    def pending(self) -> Self:
+        return self.visible().filter(status=Status.PENDING).unexpired()
+
+    def consented(self) -> Self:
+        granted = Func(F("subject__consents"), function="ANY", output_field=models.CharField())
+        return self.filter(Q(sensitivity="") | Q(sensitivity=granted))
+
+    def recallable(self) -> Self:
+        """The only definition of what may reach a prompt."""
+        usable = self.visible().filter(status=Status.ACTIVE, subject__use_paused=False)
+        return usable.unexpired().consented()
+
+
+class Memory(Sealed):
+    """One edge of a subject's preference graph. Content: `text`, `value`, `metadata`, `dated`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memories", db_index=False)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="memories", db_index=False)
+    field = models.CharField(max_length=60)
+    # Its field held a single value when this was written.
+    exclusive = models.BooleanField(default=False)
+    polarity = models.CharField(max_length=10, choices=Polarity)
+    status = models.CharField(max_length=12, choices=Status)
+    hold = models.CharField(max_length=12, choices=Hold, blank=True)
+    # Holds that somebody has lifted, so that they do not apply again.
+    cleared = ArrayField(models.CharField(max_length=12, choices=Hold), default=list)
+    lifetime = models.CharField(max_length=10, choices=Lifetime)
+    source = models.CharField(max_length=10, choices=Source)
+    confidence = models.FloatField()
+    # [name, amount] pairs that add up to the confidence.
+    adjustments = models.JSONField(default=list)
+    language = models.CharField(max_length=2)
+    scene = models.CharField(max_length=100, blank=True)
+    # The agents that may recall it; empty for all.
+    visible_to = ArrayField(models.CharField(max_length=100), default=list)
+    sensitivity = models.CharField(max_length=40, blank=True)
+    rule_id = models.CharField(max_length=40, blank=True)
+    extractor = models.CharField(max_length=100, blank=True)
+    version = models.PositiveIntegerField(default=1)
+    # The subject's version at this memory's last change.
+    profile_version = models.PositiveBigIntegerField(default=0)
+    use_count = models.PositiveIntegerField(default=0)
+    last_used_at = models.DateTimeField(null=True)
+    # The time of the latest message that bore it out: order and decay go by this.
+    said_at = models.DateTimeField()
+    # When, and in which session, it replaced another value: the cooldown goes by these.
+    replaced_at = models.DateTimeField(null=True)
+    session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="+")
+    confirmed_at = models.DateTimeField(null=True)
+    # When the fact itself stops being true.
+    valid_until = models.DateTimeField(null=True)
+    # When its status runs out: at `valid_until`, or when it has been pending or dormant too long.
+    expires_at = models.DateTimeField(null=True)
+    hidden_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+
+    objects = MemoryQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["subject", "field", "scene"],
+                condition=Q(status="active", exclusive=True, hidden_at=None),
+                name="one_active_single_value",
+            ),
+            models.CheckConstraint(
+                condition=(Q(status="pending") & ~Q(hold="")) | (~Q(status="pending") & Q(hold="")),
+                name="pending_has_a_hold",
+            ),
+            models.CheckConstraint(
+                condition=Q(confidence__range=(0, 1)), name="confidence_is_a_probability"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["subject", "status", "field"], name="memory_by_subject"),
+            models.Index(fields=["project", "id"], name="memory_by_project"),
+            models.Index(
+                fields=["expires_at"],
+                condition=Q(expires_at__isnull=False, status__in=["pending", "active", "dormant"]),
+                name="memory_expiring",
+            ),
+            models.Index(fields=["said_at"], condition=Q(hold="cooldown"), name="memory_cooling"),
+        ]
+
+    @property
+    def key_purpose(self) -> str:
+        return memory_key(self.id)
+
+    @property
+    def text(self) -> str:
+        return str(self.content["text"])
+
+    @property
+    def value(self) -> str:
+        return str(self.content["value"])
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return dict(self.content.get("metadata") or {})
+
+    def status_at(self, now: datetime) -> str:
+        """Expiry counts from its moment, whether or not the scheduler has been round."""
+        overdue = self.status in LIVE and self.expires_at is not None and self.expires_at <= now
+        return Status.EXPIRED if overdue else self.status
+
+
+class PartOfMemory(Sealed):
+    """Sealed under its memory's key, and so erased with it."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="%(class)s_set")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def key_purpose(self) -> str:
+        return memory_key(self.memory_id)
+
+
+class SealedVector(PartOfMemory):
+    """The lasting copy of a memory's embedding; pgvector holds only a working copy."""
+
+    encoder = models.CharField(max_length=120)
+
+    vector: "Vector"
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory"], name="one_vector")]
+
+    def encode(self) -> bytes:
+        return self.vector.astype("<f4").tobytes()
+
+    def decode(self, clear: bytes) -> None:
+        self.vector = np.frombuffer(clear, "<f4")
+
+
+class Evidence(PartOfMemory):
+    """Content: the `quote`."""
+
+    source = models.CharField(max_length=10, choices=Source)
+    speaker = models.CharField(max_length=100)
+    session = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="evidence")
+    turn_id = models.UUIDField(null=True, db_index=True)
+    extractor = models.CharField(max_length=100, blank=True)
+    said_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["said_at"]
+
+    @property
+    def quote(self) -> str:
+        return str(self.content["quote"])
+
+
+class ConflictQuerySet(models.QuerySet["Conflict"]):
+    def open(self) -> Self:
+        return self.filter(closed_at=None)
+
+    def about(self, memory: Memory) -> Self:
+        return self.filter(Q(old=memory) | Q(new=memory))
+
+
+class Conflict(models.Model):
+    """`old` stands, possibly outdated, while `new` is pending."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="conflicts")
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="conflicts")
+    old = models.ForeignKey(Memory, models.CASCADE, related_name="conflicts_as_old")
+    new = models.ForeignKey(Memory, models.CASCADE, related_name="conflicts_as_new")
+    reason = models.CharField(max_length=40)
+    resolution = models.CharField(max_length=20, blank=True)
+    created_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+
+    objects = ConflictQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["old", "new"], condition=Q(closed_at=None), name="one_open_conflict"
+            )
+        ]
+
+
+class QuestionQuerySet(models.QuerySet["Question"]):
+    def open(self) -> Self:
+        return self.filter(closed_at=None)
+
+    def unasked(self) -> Self:
+        return self.open().filter(asked_at=None)
+
+
+class Question(models.Model):
+    """Something only the user can settle. Its wording is made on reading, never stored."""
+
+    class Kind(models.TextChoices):
+        CONFLICT = "conflict"
+        CONFIRMATION = "confirmation"
+        GOAL = "goal"
+        CONSENT = "consent"
+        FORGET = "forget"
+        ERASE = "erase"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="questions")
+    kind = models.CharField(max_length=12, choices=Kind)
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="questions")
+    conflict = models.ForeignKey(Conflict, models.CASCADE, null=True, related_name="questions")
+    category = models.CharField(max_length=40, blank=True)
+    # What a request to forget has hidden, and the turn that asked.
+    hidden_ids = ArrayField(models.UUIDField(), default=list)
+    turn_id = models.UUIDField(null=True)
+    answer = models.CharField(max_length=20, blank=True)
+    created_at = models.DateTimeField()
+    asked_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+
+    objects = QuestionQuerySet.as_manager()

@@ -1,0 +1,144 @@
+"""Seal personal content under keys that can be destroyed one by one.
+
+Sealed bytes start with their key's id, so any rows open with one query to the key store.
+"""
+
+import os
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, TypeVar
+from uuid import UUID, uuid4
+
+import orjson
+from django.db import models
+
+from profiles import ciphers
+from profiles.keystore.models import Key
+
+KEY_ID_SIZE = 16
+KEYS_PER_QUERY = 900
+SUBJECT_KEY = "subject"
+
+
+def memory_key(memory_id: UUID) -> str:
+    return f"memory:{memory_id}"
+
+
+def day_key(moment: datetime) -> str:
+    return f"day:{moment.date()}"
+
+
+class KeyDestroyed(Exception):
+    """The content was erased: its key is gone."""
+
+
+class Sealed(models.Model):
+    """A row whose personal content is in `sealed`; a Keyring opens that into `content`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    sealed = models.BinaryField()
+
+    content: dict[str, Any]
+    subject_id: UUID
+
+    class Meta:
+        abstract = True
+
+    @property
+    def key_purpose(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def binding(self) -> bytes:
+        """What the ciphertext is bound to, so that it opens in no other row."""
+        return self._meta.db_table.encode() + self.subject_id.bytes + self.id.bytes
+
+    def encode(self) -> bytes:
+        return orjson.dumps(self.content)
+
+    def decode(self, clear: bytes) -> None:
+        self.content = orjson.loads(clear)
+
+
+Row = TypeVar("Row", bound=Sealed)
+
+
+class Keyring:
+    """The keys that one request or task has needed. Never kept longer: keys get destroyed."""
+
+    def __init__(self) -> None:
+        self._secrets: dict[bytes, bytes] = {}
+        self._sealing_keys: dict[tuple[UUID, str], bytes] = {}
+        self._uncommitted: list[Key] = []
+
+    def seal(self, row: Row, content: dict[str, Any] | None = None) -> Row:
+        if content is not None:
+            row.content = content
+        row.sealed = self.seal_bytes(row.subject_id, row.key_purpose, row.encode(), row.binding)
+        return row
+
+    def open(self, row: Row) -> Row:
+        row.decode(self.open_bytes(row.sealed, row.binding))
+        return row
+
+    def open_all(self, rows: Iterable[Row]) -> list[Row]:
+        """Open the rows that still can be: erased ones, as in an old backup, are left out."""
+        listed = list(rows)
+        self.fetch(row.sealed for row in listed)
+        return [self.open(row) for row in listed if key_id_of(row.sealed) in self._secrets]
+
+    def seal_bytes(self, subject_id: UUID, purpose: str, clear: bytes, binding: bytes) -> bytes:
+        key_id = self._sealing_keys.get((subject_id, purpose)) or self._find(subject_id, purpose)
+        return key_id + ciphers.encrypt(self._secrets[key_id], clear, binding)
+
+    def open_bytes(self, sealed: bytes | memoryview, binding: bytes) -> bytes:
+        key_id = key_id_of(sealed)
+        if key_id not in self._secrets:
+            self.fetch([sealed])
+        if key_id not in self._secrets:
+            raise KeyDestroyed
+        return ciphers.decrypt(self._secrets[key_id], bytes(sealed[KEY_ID_SIZE:]), binding)
+
+    def fetch(self, sealed: Iterable[bytes | memoryview]) -> None:
+        missing = list({key_id_of(blob) for blob in sealed if blob} - self._secrets.keys())
+        for start in range(0, len(missing), KEYS_PER_QUERY):
+            keys = Key.objects.filter(id__in=missing[start : start + KEYS_PER_QUERY])
+            for key_id, wrapped in keys.values_list("id", "wrapped"):
+                self._unwrap(bytes(key_id), bytes(wrapped))
+
+    def new_key(self, subject_id: UUID, purpose: str) -> bytes:
+        """Seal this purpose under a fresh key from now on. Returns the key's id."""
+        key_id, secret = os.urandom(KEY_ID_SIZE), os.urandom(32)
+        wrapped = ciphers.wrap(secret, key_id)
+        self._uncommitted.append(
+            Key(id=key_id, subject_id=subject_id, purpose=purpose, wrapped=wrapped)
+        )
+        self._secrets[key_id] = secret
+        self._sealing_keys[subject_id, purpose] = key_id
+        return key_id
+
+    def commit(self) -> None:
+        """Store new keys. This must come before the commit of anything they sealed."""
+        if self._uncommitted:
+            Key.objects.bulk_create(self._uncommitted)
+            self._uncommitted = []
+
+    def _find(self, subject_id: UUID, purpose: str) -> bytes:
+        keys = Key.objects.filter(subject_id=subject_id, purpose=purpose).order_by("-created_at")
+        newest = keys.values_list("id", "wrapped").first()
+        if newest is None:
+            return self.new_key(subject_id, purpose)
+        key_id = self._sealing_keys[subject_id, purpose] = bytes(newest[0])
+        self._unwrap(key_id, bytes(newest[1]))
+        return key_id
+
+    def _unwrap(self, key_id: bytes, wrapped: bytes) -> None:
+        self._secrets[key_id] = ciphers.unwrap(wrapped, key_id)
+
+
+def key_id_of(sealed: bytes | memoryview) -> bytes:
+    return bytes(sealed[:KEY_ID_SIZE])
+
+
+def destroy_keys(subject_id: UUID, purposes: Iterable[str]) -> int:
+    return Key.objects.filter(subject_id=subject_id, purpose__in=list(purposes)).delete()[0]

@@ -1,0 +1,85 @@
+"""Embeddings: sealed with their memory, with a working copy in pgvector that can always be lost."""
+
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+import numpy as np
+import psycopg
+from django.conf import settings
+from django.db import connection
+from numpy.typing import NDArray
+from pgvector import Vector as PgVector
+from pgvector.psycopg.vector import VectorBinaryDumper
+
+from profiles.encoder.runtime import encoder
+from profiles.models import Memory, SealedVector
+from profiles.sealing import Keyring
+from profiles.vocabulary import LIVE
+
+Vector = NDArray[np.float32]
+
+TABLE = "profiles_workingvector"
+
+# With no type id of its own, the parameter takes the type of its place in the statement. That
+# spares each connection from looking the extension up, which fails before the first migration.
+psycopg.adapters.register_dumper(PgVector, VectorBinaryDumper)
+
+
+def embed(text: str) -> Vector:
+    vector: Vector = encoder().embed([text])[0]
+    return vector
+
+
+def has_working_copy(memory: Memory) -> bool:
+    return settings.VECTOR_WORKING_COPIES and not memory.sensitivity and memory.status in LIVE
+
+
+def store(ring: Keyring, memory: Memory, vector: Vector) -> None:
+    # The same id as the memory, so that storing again replaces it.
+    row = SealedVector(id=memory.id, subject_id=memory.subject_id, memory=memory)
+    row.vector, row.encoder = vector, encoder().name
+    SealedVector.objects.bulk_create(
+        [ring.seal(row)],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["sealed", "encoder"],
+    )
+    if has_working_copy(memory):
+        put_working_copies([row])
+    elif memory.version > 1:
+        drop_working_copies(memory.subject_id, [memory.id])
+
+
+def put_working_copies(opened: Iterable[SealedVector]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {TABLE} VALUES (%s, %s, %s) "
+            "ON CONFLICT (subject_id, memory_id) DO UPDATE SET embedding = excluded.embedding",
+            [(row.subject_id, row.memory_id, PgVector(row.vector)) for row in opened],
+        )
+
+
+def drop_working_copies(subject_id: UUID, memory_ids: Collection[UUID]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {TABLE} WHERE subject_id = %s AND memory_id = ANY(%s)",
+            [subject_id, list(memory_ids)],
+        )
+
+
+def similarities(
+    ring: Keyring, subject_id: UUID, memory_ids: Collection[UUID], query: Vector
+) -> dict[UUID, float]:
+    """The cosine of each of these memories to the query, by an exact scan."""
+    if not memory_ids:
+        return {}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT memory_id, -(embedding <#> %s) FROM {TABLE} WHERE subject_id = %s",
+            [PgVector(query), subject_id],
+        )
+        scanned = dict(cursor.fetchall())
+    if missing := [memory_id for memory_id in memory_ids if memory_id not in scanned]:
+        for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
+            scanned[row.memory_id] = float(row.vector @ query)
+    return {memory_id: scanned[memory_id] for memory_id in memory_ids if memory_id in scanned}
