@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 import numpy as np
-import psycopg
 from django.conf import settings
 from django.db import connection
 from numpy.typing import NDArray
 from pgvector import Vector as PgVector
-from pgvector.psycopg.vector import VectorBinaryDumper
 
 from profiles.encoder.runtime import encoder
 from profiles.models import Memory, SealedVector
@@ -19,10 +17,6 @@ from profiles.vocabulary import LIVE
 Vector = NDArray[np.float32]
 
 TABLE = "profiles_workingvector"
-
-# With no type id of its own, the parameter takes the type of its place in the statement. That
-# spares each connection from looking the extension up, which fails before the first migration.
-psycopg.adapters.register_dumper(PgVector, VectorBinaryDumper)
 
 
 def embed(text: str) -> Vector:

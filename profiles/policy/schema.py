@@ -178,7 +178,9 @@ class Policy(Section):
     def threshold(self, field: str, rule: Rule | None = None) -> float:
         """The stricter of the field's and the rule's own, or the default where neither has one."""
         own = [self.spec(field).confidence_threshold, rule and rule.action.min_confidence]
-        return max((each for each in own if each is not None), default=self.limits.confidence_threshold)
+        return max(
+            (each for each in own if each is not None), default=self.limits.confidence_threshold
+        )
 
     def rule(self, rule_id: str) -> Rule | None:
         return next((rule for rule in self.rules if rule.rule_id == rule_id), None)

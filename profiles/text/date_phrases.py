@@ -56,7 +56,7 @@ class Phrase:
 PHRASES: list[Phrase] = []
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 HAN_DIGITS = str.maketrans("〇零一二两三四五六七八九日天", "00122345678977")
 UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 SHIFTS = {

@@ -68,7 +68,7 @@ GRAMMAR = frozenset(
     often on once one only or our out over please pretty probably quite rather really so some
     something still such super than that that's the their then there these they this those to too
     under up us usually very was way we what what's when where which who why will with without
-    won't would you your""".split()  # noqa: SIM905
+    won't would you your""".split()
 )
 REMARKS = frozenset(
     """accepted apparently bad blank blocked bool broken cancel case changed complex complicated
@@ -79,7 +79,7 @@ REMARKS = frozenset(
     private ready rejected required reset revoked right safe same saved secure sent set shared
     short simple skip sorry stolen stored str string strong stuck sure temporary terrible text
     thanks true unchanged undefined unique unknown unsafe used useless valid varchar visible wait
-    weak working wrong yeah yep yes""".split()  # noqa: SIM905
+    weak working wrong yeah yep yes""".split()
 )
 SEED = pattern(
     r"(?:\d{1,2}[.)] ?)?(?:[a-z]{3,8}[\s,\d.)-]{1,8}){11,23}[a-z]{3,8}\b"

@@ -1,0 +1,13 @@
+import psycopg
+from django.apps import AppConfig
+from pgvector import Vector
+from pgvector.psycopg.vector import VectorBinaryDumper
+
+
+class ProfilesConfig(AppConfig):
+    name = "profiles"
+
+    def ready(self) -> None:
+        # With no type id, the parameter takes the type of its place in the statement. That spares
+        # each connection a look-up of the extension, which would fail before the first migration.
+        psycopg.adapters.register_dumper(Vector, VectorBinaryDumper)
