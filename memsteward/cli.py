@@ -1,9 +1,56 @@
-import os
-import sys
+"""The entry point of `manage.py` and `memsteward`: readies the home, then hands over to Django."""
 
-from django.core.management import execute_from_command_line
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import django
+from django.core.management import CommandError, execute_from_command_line, get_commands
+
+from memsteward import secret_keys
+from memsteward.embedded import servers
+from memsteward.home import Home
+
+# These need no home, secrets or servers.
+OFFLINE = {
+    *("check", "diffsettings", "help", "make_secrets", "spectacular", "verify_receipt", "version"),
+    *("compilemessages", "findstatic", "makemessages", "makemigrations", "squashmigrations"),
+}
+# These may meet databases that are empty or out of date.
+UNPREPARED = {"backup", "dbshell", "migrate", "prepare", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
-    execute_from_command_line(sys.argv)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    name = sys.argv[1] if len(sys.argv) > 1 else "help"
+    try:
+        with ExitStack() as cleanup:
+            if name not in OFFLINE and not {"-h", "--help", "--version"} & set(sys.argv):
+                _ready_for(name, cleanup)
+            execute_from_command_line(sys.argv)
+    except CommandError as refusal:
+        sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        sys.exit(0 if name == "up" else 130)
+
+
+def _ready_for(name: str, cleanup: ExitStack) -> None:
+    home = Home.from_environment()
+    home.create()
+    secret_keys.ensure(home, may_create=name != "restore")
+    django.setup()
+    if name in ("up", "restore") or name not in get_commands():
+        return
+
+    from memsteward import installation, upgrades  # Only now that the apps are loaded.
+
+    started_here = cleanup.enter_context(servers.borrowed(home))
+    if name in UNPREPARED:
+        installation.claim()
+    elif started_here:
+        upgrades.prepare()
+    else:
+        upgrades.require_prepared()

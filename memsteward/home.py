@@ -75,6 +75,13 @@ class Home:
     def valkey_socket(self) -> Path:
         return self.short_path / "run" / "valkey.sock"
 
+    def base_url(self) -> str:
+        if named := os.environ.get("MEMSTEWARD_BASE_URL"):
+            if not named.startswith(("http://", "https://")):
+                raise Refusal("MEMSTEWARD_BASE_URL must begin with http:// or https://.")
+            return named.rstrip("/")
+        return self.address.read_text() if self.address.exists() else "http://127.0.0.1:8000"
+
     def create(self) -> None:
         try:
             for folder in (self.path, self.logs, self.run):

@@ -1,9 +1,18 @@
+import logging
+import time
 from collections.abc import Callable
 
 from django.conf import settings
 from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from memsteward.metrics import REQUEST_SECONDS
+
+logger = logging.getLogger("memsteward.request")
+
+PROBES = {"healthz", "livez", "metrics"}
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -25,6 +34,25 @@ def machine_shortcut(get_response: Handler) -> Handler:
         response: HttpResponseBase = call_view(request)
         if isinstance(response, HttpResponse):
             response.headers.setdefault("Content-Length", str(len(response.content)))
+        return response
+
+    return middleware
+
+
+def observe(get_response: Handler) -> Handler:
+    """Times and logs each request under its route's pattern: a path may hold an id or a token."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        started = time.perf_counter()
+        response = get_response(request)
+        seconds = time.perf_counter() - started
+        route = request.resolver_match.route if request.resolver_match else "other"
+        if route not in PROBES:
+            method = request.method if request.method in METHODS else "other"
+            status = response.status_code
+            REQUEST_SECONDS.labels(method, route, status).observe(seconds)
+            fields = {"method": method, "route": route, "status": status}
+            logger.info("request", extra={"fields": fields | {"ms": round(seconds * 1000, 1)}})
         return response
 
     return middleware

@@ -1,6 +1,7 @@
 """Child processes that never outlive the process that started them."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -14,6 +15,7 @@ from memsteward.refusal import Refusal
 
 # Blocks on a pipe from the parent. However the parent ends, SIGKILL included, the pipe closes.
 _GUARD = 'read _; kill -s "$1" -- "-$2"'
+LOG_BYTES = 50 * 1024 * 1024
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
                 **self.options,
             )
         orphan_signal = self.orphan_signal.name.removeprefix("SIG")
@@ -43,7 +45,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,
         )
 
     @property
@@ -74,3 +76,9 @@ class Child:
     def stop(self, seconds: float = 30) -> None:
         self.ask_to_stop()
         self.reap(seconds)
+
+    def rotate_log(self) -> None:
+        with suppress(FileNotFoundError):
+            if self.log.stat().st_size > LOG_BYTES:
+                shutil.copyfile(self.log, self.log.with_suffix(".log.1"))
+                os.truncate(self.log, 0)

@@ -1,13 +1,14 @@
 """The installation's secrets: read from the environment or the home, and made only once."""
 
-import base64
 import os
 import secrets
 import tempfile
 from contextlib import suppress
 
+import psycopg
+
 from memsteward.home import Home
-from memsteward.refusal import Refusal
+from memsteward.refusal import Refusal, unreachable
 
 MASTER_KEYS = "MEMSTEWARD_MASTER_KEYS"
 LOOKUP_KEY = "MEMSTEWARD_LOOKUP_KEY"
@@ -43,8 +44,31 @@ def missing(home: Home) -> list[str]:
     return [name for name in NAMES if name not in known]
 
 
-def create(home: Home) -> None:
-    """Write the missing secrets, readable by the owner alone. An existing file is left as it is."""
+def ensure(home: Home, *, may_create: bool = True) -> None:
+    """Make the secrets on a first start. Over existing data, new ones would open nothing."""
+    if missing(home) and may_create and not _has_data(home):
+        _create(home)
+    if absent := missing(home):
+        raise Refusal(
+            f"The data of this installation needs {', '.join(absent)}, which neither the "
+            f"environment nor {home.secrets} holds; put the original back."
+        )
+
+
+def _has_data(home: Home) -> bool:
+    if home.postgres.exists() or home.key_store.exists():
+        return True
+    if not (url := os.environ.get("DATABASE_URL")):
+        return False
+    try:
+        with psycopg.connect(url, connect_timeout=5) as database:
+            return database.execute("SELECT to_regclass('installation')").fetchone() != (None,)
+    except psycopg.Error as error:
+        raise unreachable("DATABASE_URL", error) from error
+
+
+def _create(home: Home) -> None:
+    """Readable by the owner alone. Of two first starts at once, one wins and both use its file."""
     fresh = generate()
     with tempfile.NamedTemporaryFile("w", dir=home.path) as draft:
         draft.write(as_env_file({name: fresh[name] for name in missing(home)}))
@@ -56,6 +80,6 @@ def create(home: Home) -> None:
 
 def decode(name: str, text: str) -> bytes:
     with suppress(ValueError):
-        if len(key := base64.b16decode(text.strip(), casefold=True)) == KEY_BYTES:
+        if len(key := bytes.fromhex(text)) == KEY_BYTES:
             return key
     raise Refusal(f"A key in {name} must be 64 hex digits, as `openssl rand -hex 32` prints.")

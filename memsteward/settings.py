@@ -1,5 +1,6 @@
 """Settings come from the environment; docs/operations.md lists every variable."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -34,8 +35,7 @@ MASTER_KEYS: list[bytes] = [
 # Address
 
 DEBUG = False
-_last_address = _home.address.read_text() if _home.address.exists() else "http://127.0.0.1:8000"
-BASE_URL: str = (env.str("MEMSTEWARD_BASE_URL", "") or _last_address).rstrip("/")
+BASE_URL: str = _home.base_url()
 _public = urlsplit(BASE_URL)
 ALLOWED_HOSTS = [_public.hostname, "127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += env.list("MEMSTEWARD_ALLOWED_HOSTS", default=[])
@@ -43,6 +43,36 @@ CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 APPEND_SLASH = False
 ROOT_URLCONF = "memsteward.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
+
+# A public https address means that a proxy in front ends TLS and sets X-Forwarded-Proto.
+if _public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|livez|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Operations
+
+METRICS_TOKEN: str = env.str("MEMSTEWARD_METRICS_TOKEN", "")
+DATA_BACKUP_DIR = Path(env.str("MEMSTEWARD_DATA_BACKUP_DIR", "") or HOME / "backups" / "data")
+KEY_BACKUP_DIR = Path(env.str("MEMSTEWARD_KEY_BACKUP_DIR", "") or HOME / "backups" / "keys")
+KEY_BACKUP_DAYS: int = env.int("MEMSTEWARD_KEY_BACKUP_DAYS", 7)
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "memsteward.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "django.server": {"level": "ERROR"},
+        "celery.app.trace": {"level": env.str("MEMSTEWARD_LOG_LEVEL", "INFO").upper()},
+        "memsteward": {"level": env.str("MEMSTEWARD_LOG_LEVEL", "INFO").upper()},
+    },
+}
 
 # Applications
 
@@ -69,6 +99,7 @@ INSTALLED_APPS = [
 # Requests under these paths skip all middleware below `machine_shortcut`.
 MACHINE_PATHS = ["/api/", "/mem0/", "/mcp", "/.well-known/", "/healthz", "/livez", "/metrics"]
 MIDDLEWARE = [
+    "memsteward.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
     "memsteward.middleware.machine_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -84,6 +115,15 @@ MIDDLEWARE = [
 
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Memsteward",
+    "DESCRIPTION": "Turns chatbot conversations into long-term user profiles people can trust.",
+    "VERSION": version("memsteward"),
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
 }
 
 # Databases
@@ -141,8 +181,11 @@ CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
     "default": {"exchange": "default", "routing_key": "default"},
 }
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_DB_REUSE_MAX = 1000
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
+}
 
 # Memories
 

@@ -1,3 +1,11 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from memsteward import health, metrics, reference
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("healthz", health.readiness),
+    path("livez", health.liveness),
+    path("metrics", metrics.metrics),
+    path("openapi.json", reference.schema, name="openapi"),
+    path("docs", reference.page, name="api-reference"),
+]

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from memsteward.embedded import postgres, valkey
 from memsteward.home import Home
+from tests.support.stack import Stack
 
 HOME = Home(settings.HOME)
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -55,6 +56,20 @@ def redis_client():
 @pytest.fixture(autouse=True)
 def _empty_redis(redis_client):
     redis_client.flushall()
+
+
+@pytest.fixture
+def stack(tmp_path):
+    """A new home, not yet started; whatever the test starts in it is stopped afterwards."""
+    with Stack(tmp_path / "home") as stack:
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    """`up` running as a process, shared by the tests of one module."""
+    with Stack(tmp_path_factory.mktemp("up") / "home") as stack:
+        yield stack.start()
 
 
 @pytest.fixture

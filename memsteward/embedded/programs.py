@@ -1,12 +1,12 @@
 """Fetches the servers' programs from conda-forge into the shared cache, once."""
 
 import asyncio
-import fcntl
 import os
 import shutil
 import sys
 from pathlib import Path
 
+from memsteward.embedded.locks import wait_for_lock
 from memsteward.home import cache_folder
 from memsteward.refusal import Refusal
 
@@ -32,8 +32,7 @@ def _install(prefix: Path) -> None:
     umask = os.umask(0o022)
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
-        with prefix.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with wait_for_lock(prefix.with_suffix(".lock")):
             if (prefix / "complete").exists():
                 return
             print("Fetching Postgres, pgvector and Valkey (about 55 MB, once)…", file=sys.stderr)

@@ -1,0 +1,3 @@
+from memsteward.cli import main
+
+main()

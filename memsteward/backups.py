@@ -1,0 +1,55 @@
+"""Backups keep the sealed data and the keys apart. The erasure ledger is in neither."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from memsteward import dumps, installation
+from memsteward.refusal import Refusal
+
+
+def back_up(*, with_data: bool = True, with_keys: bool = True) -> list[Path]:
+    if settings.DATA_BACKUP_DIR.resolve() == settings.KEY_BACKUP_DIR.resolve():
+        raise Refusal("Backups of data and of keys must go to different folders.")
+    moment = f"{timezone.now():%Y%m%dT%H%M%S.%fZ}"
+    # Keys go second: one is committed before its ciphertext, so all the dump needs are there.
+    wanted = [
+        (with_data, "default", settings.DATA_BACKUP_DIR / f"data-{moment}.dump"),
+        (with_keys, "keys", settings.KEY_BACKUP_DIR / f"keys-{moment}{dumps.suffix('keys')}"),
+    ]
+    files = {alias: file for chosen, alias, file in wanted if chosen}
+    for alias, file in files.items():
+        try:
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            dumps.dump(alias, file)
+        except OSError as error:
+            raise Refusal(f"Cannot write a backup to {file.parent} ({error.strerror}).") from error
+    expire_key_backups()
+    return list(files.values())
+
+
+def expire_key_backups() -> None:
+    """An erased key lives on in these files, so they are kept only for a short time."""
+    oldest = timezone.now() - timedelta(days=settings.KEY_BACKUP_DAYS)
+    for file in settings.KEY_BACKUP_DIR.glob("keys-????????T*"):
+        if file.name < f"keys-{oldest:%Y%m%dT%H%M%S}":
+            file.unlink(missing_ok=True)
+
+
+def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
+    """Replace the database, the key store or both. Returns backups of what was replaced."""
+    data_stamp = dumps.stamp_in("default", data) if data else installation.stamp_of("default")
+    if data_stamp is None:
+        raise Refusal("The database is empty; name a backup of it with --data as well.")
+    keys_stamp = dumps.stamp_in("keys", keys) if keys else installation.stamp_of("keys")
+    installation.verify_stamps(data_stamp, keys_stamp, str(keys or "the key store"))
+    replaced = back_up(
+        with_data=bool(data and installation.stamp_of("default")),
+        with_keys=bool(keys and installation.stamp_of("keys")),
+    )
+    for alias, file in (("keys", keys), ("default", data)):
+        if file:
+            dumps.load(alias, file)
+    return replaced

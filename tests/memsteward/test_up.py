@@ -1,0 +1,89 @@
+import os
+import signal
+import socket
+import stat
+
+import psutil
+import pytest
+
+from tests.support.stack import Stack, eventually, fetch, still_running
+
+
+def assert_refused(done, *, saying):
+    assert done.returncode == 1
+    assert saying in done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+
+
+def test_up_prints_where_to_go_and_serves_there(up):
+    assert f"running at {up.url}" in up.output
+    assert fetch("GET", f"{up.url}/healthz")[1]["checks"] == dict.fromkeys(
+        ("database", "key_store", "redis"), "ok"
+    )
+    assert fetch("GET", f"{up.url}/static/memsteward.css")[0] == 200
+
+
+def test_nothing_listens_but_the_web_server_on_loopback(up):
+    listening = {
+        tuple(connection.laddr)
+        for process in still_running(up.processes())
+        for connection in process.net_connections("tcp")
+        if connection.status == psutil.CONN_LISTEN
+    }
+    assert listening == {("127.0.0.1", up.port)}
+
+
+def test_only_the_owner_can_read_the_secrets_and_keys(up):
+    modes = [
+        stat.S_IMODE((up.home / name).stat().st_mode)
+        for name in (".", "secrets.env", "keys.sqlite3")
+    ]
+    assert modes == [0o700, 0o600, 0o600]
+
+
+def test_a_second_up_on_the_same_home_is_refused(up):
+    assert_refused(up.run("up", "--port", up.port + 1), saying="already running")
+    assert up.is_healthy()
+
+
+def test_a_port_that_another_home_serves_is_refused(up, stack):
+    assert_refused(stack.run("up", "--port", up.port), saying=f"port {up.port}")
+
+
+def test_a_failed_download_is_one_sentence(stack, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        refused = stack.run(
+            "showmigrations",
+            MEMSTEWARD_CACHE=str(tmp_path / "cache"),
+            MEMSTEWARD_CONDA_CHANNEL=f"http://127.0.0.1:{deaf.getsockname()[1]}/channel",
+        )
+    assert refused.returncode == 1
+    assert refused.stderr.splitlines()[-1].startswith("Could not fetch Postgres and Valkey")
+    assert "Traceback" not in refused.stderr
+
+
+@pytest.mark.parametrize("name", ["web", "worker", "valkey", "postgres"])
+def test_a_killed_process_is_restarted(up, name):
+    killed = up.pid_of(name)
+    family = [psutil.Process(killed), *psutil.Process(killed).children(recursive=True)]
+    os.kill(killed, signal.SIGKILL)
+    eventually(lambda: not still_running(family))
+    eventually(lambda: up.pid_of(name) != killed and up.is_healthy())
+    assert [up.is_healthy() for _ in range(20)] == [True] * 20
+
+
+def test_a_second_home_with_a_long_odd_path_survives_sigkill_and_stops_cleanly(up, tmp_path):
+    with Stack(tmp_path / ("我的 data, " + "x" * 120)) as other:
+        processes = other.start().processes()
+        secrets = (other.home / "secrets.env").read_text()
+        other.process.kill()
+        eventually(lambda: not still_running(processes), 20)
+
+        processes = other.start().processes()
+        assert other.is_healthy()
+        assert (other.home / "secrets.env").read_text() == secrets
+        other.process.terminate()
+        assert other.process.wait(60) == 0
+        eventually(lambda: not still_running(processes), 2)
+    assert up.is_healthy()
