@@ -106,11 +106,12 @@ def single(day: date) -> Period:
 
 def period_around(day: date, unit: Unit) -> Period:
     monday = day - timedelta(day.weekday())
+    last = calendar.monthrange(day.year, day.month)[1]
     start, end = {
         Unit.DAY: (day, day),
         Unit.WEEKEND: (monday + timedelta(5), monday + timedelta(6)),
         Unit.WEEK: (monday, monday + timedelta(6)),
-        Unit.MONTH: (day.replace(day=1), day + relativedelta(day=31)),
+        Unit.MONTH: (day.replace(day=1), day.replace(day=last)),
         Unit.YEAR: (date(day.year, 1, 1), date(day.year, 12, 31)),
     }[unit]
     return Period(start, end, unit)
@@ -128,6 +129,11 @@ def choose(options: list[Period], moment: Moment) -> Period | None:
     later = [option for option in options if option.end >= (moment.range_start or moment.today)]
     if moment.tense is Tense.PAST and not moment.range_start:
         return earlier[-1] if earlier else None
+    if moment.tense is Tense.UNKNOWN and not moment.range_start and earlier and later:
+        # With no tense, a date that has just gone by is not the one eleven months ahead.
+        since, until = moment.today - earlier[-1].end, later[0].start - moment.today
+        if until > timedelta(days=300) > since:
+            return earlier[-1]
     return later[0] if later else None
 
 
@@ -143,16 +149,18 @@ def english_day(match: Match, moment: Moment) -> Period:
 
 @phrase(
     r"(?<![之以然最目提如说聪证文透])(?P<shift>大前|大后|前|后)天(?!性|的努力|养成|形成|培养)",
-    r"(?P<shift>[昨今])(?P<part>[天日晚早])|(?<![说聪证文透])(?P<tomorrow>明)(?P<time>[天日晚早])",
+    r"(?<![说聪证文透如至])(?P<shift>[昨今明])"
+    r"(?:天|日(?![头本])|(?P<part>[晚早])(?:上(?![海班课学]))?)",
 )
 def chinese_day(match: Match, moment: Moment) -> Period:
-    day = single(moment.today + timedelta(SHIFTS[match[0][:-1]]))
-    return replace(day, time_of_day={"晚": "晚上", "早": "早上"}.get(match[0][-1], ""))
+    day = single(moment.today + timedelta(SHIFTS[match["shift"]]))
+    part = match.groupdict().get("part")
+    return replace(day, time_of_day=f"{part}上") if part else day
 
 
 @phrase(
     rf"\b{COUNT} (?P<unit>day|week|fortnight|month|year)s? (?P<way>ago|from (?:now|today))\b",
-    rf"\b(?P<way>in) {COUNT} (?P<unit>day|week|fortnight|month|year)s?\b(?:'? time)?(?! of\b|-)",
+    rf"\b(?P<way>in) {COUNT} (?P<unit>day|week|fortnight|month|year)s?\b(?:'? time| from now)?(?! of\b|-)",
     rf"(?<![\d第几十百])(?P<count>{HAN_NUMBER}|半)(?:个(?=月|星期|礼拜))?"
     r"(?P<unit>天|周|星期|礼拜|(?<=个)月|年)[以之]?(?P<way>[前后])",
 )
@@ -174,8 +182,9 @@ def counted(match: Match, moment: Moment) -> Period | None:
 
 @phrase(
     rf"{SHIFT} (?P<unit>weekend|week|month|year)\b(?! of\b)",
-    rf"{HAN_SHIFT}(?P<unit>周末|周(?![围边期年岁])|星期|礼拜|月(?![亮饼球子]))",
-    r"(?<![之以目提过失说聪])(?P<shift>大前|[前去今明后])(?P<unit>年)(?![轻龄级纪会])",
+    rf"{HAN_SHIFT}(?:{HAN_WEEK}的?)?(?P<unit>周末|周(?![围边期年岁])|星期|礼拜|月(?![亮饼球子]))",
+    r"(?<![之以目提过失说聪])(?P<shift>大前|[前去今明后])(?P<unit>年)(?![轻龄级纪会])"
+    r"(?![^,。]{0,6}岁|\d\d(?![\d月]))",
 )
 def whole_period(match: Match, moment: Moment) -> Period:
     unit = (
@@ -219,15 +228,24 @@ def shifted_weekday(match: Match, moment: Moment) -> Period | None:
     recurs=True,
 )
 def bare_weekday(match: Match, moment: Moment) -> Period | None:
-    lead = match.string[max(0, match.start() - 8) : match.start()]
-    if moment.tense is Tense.UNKNOWN and not moment.range_start:
-        # "I work Monday to Friday" and "我周一到周五上班" are routines.
-        in_range = re.search(r"(?:to |through |[到至-])$", lead) or re.match(
-            r" to \w+day| through|[到至-]", match.string[match.end() : match.end() + 14]
-        )
-        if in_range or (match[0].isascii() and not lead.endswith(("on ", "by ", "for "))):
-            return None
-    return nearest_weekday(match, moment)
+    lead = match.string[max(0, match.start() - 12) : match.start()]
+    tail = match.string[match.end() : match.end() + 14]
+    if moment.range_start:
+        return nearest_weekday(match, moment)
+    in_range = re.search(r"(?:day (?:to|through) |[一二三四五六日天][到至]|-)$", lead) or re.match(
+        r" to \w+day| through|-|[到至](?:周|星期|礼拜)", tail
+    )
+    if moment.tense is Tense.UNKNOWN and in_range:
+        return None  # "I work Monday to Friday" is a routine
+    introduced = re.search(r"\b(?:on|by|for|from|since|until|till|before|after) $", lead)
+    stands_alone = moment.tense is not Tense.UNKNOWN and re.match(r" ?(?:[.,!?]|$|at |to )", tail)
+    if (match[0].isascii() and not (introduced or stands_alone)) or re.search(
+        "today|今天|的$", lead
+    ):
+        return None
+    # Said on a Friday, "on Friday" is a week away.
+    step = timedelta(-1 if moment.tense is Tense.PAST else 1)
+    return nearest_weekday(match, replace(moment, today=moment.today + step))
 
 
 def nearest_weekday(match: Match, moment: Moment) -> Period | None:
@@ -238,12 +256,12 @@ def nearest_weekday(match: Match, moment: Moment) -> Period | None:
 
 @phrase(
     rf"\b(?:{WEEKDAY},? )?{MONTH}\.? (?:the )?(?P<day>\d\d?){ORDINAL}?"
-    rf"(?: ?(?:-|to|through) ?(?P<last>\d\d?){ORDINAL}?(?! (?:{'|'.join(MONTHS)})))?"
+    rf"(?: ?(?:-|to|through|and) ?(?P<last>\d\d?){ORDINAL}?(?! (?:{'|'.join(MONTHS)})))?"
     rf"\b(?![:%]|\.\d| (?:miles?|km|times|hours?|days?|people)\b){YEAR}",
     rf"\b(?:{WEEKDAY},? )?(?:the )?(?P<day>\d\d?){ORDINAL}?"
     rf"(?: ?(?:-|to) ?(?:the )?(?P<last>\d\d?){ORDINAL}?)? (?:of )?{MONTH}"
     rf"(?!(?<=may) (?:be|not|have|go|need|want|come|get|work|fit|seem)\b){YEAR}",
-    rf"(?:(?<=\bin )|(?<=since )|(?<=until )){MONTH}(?!\.? \d\d?\b|'s){YEAR}",
+    rf"(?:(?<=\bin )|(?<=since )|(?<=until ))(?!apr\b|mar\b){MONTH}(?!\.? \d\d?\b|'s){YEAR}",
     rf"(?:(?P<year>\d{{4}}|[〇零一二三四五六七八九]{{4}})年|(?P<shift>[前去今明后])年的?)?"
     rf"(?<![\d十])(?P<month>{HAN_NUMBER})月(?:{HAN_DAYS}|份|(?=[底初中要去搬开结入毕就]))",
     recurs=True,
@@ -262,7 +280,8 @@ def calendar_date(match: Match, moment: Moment) -> Period | None:
     if parts["shift"]:
         return in_year(moment.today.year + SHIFTS[parts["shift"]])
     leap_day = month == 2 and parts.get("day") and number(parts["day"]) == 29
-    years = range(moment.today.year - 4, moment.today.year + 5)
+    reach = 4 if leap_day else 1
+    years = range(moment.today.year - reach, moment.today.year + reach + 1)
     return choose(
         [in_year(year) for year in years if calendar.isleap(year) or not leap_day], moment
     )

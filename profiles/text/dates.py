@@ -5,25 +5,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
-from profiles.text.date_phrases import PHRASES, Moment, Period, Tense, Unit
+from profiles.text.date_phrases import MONTHS, PHRASES, Moment, Period, Tense, Unit
 from profiles.text.folding import Span, fold, replace_spans
 from profiles.vocabulary import HAN
 
+DATE_WORDS = re.compile(
+    rf"\d|day|week|month|year|night|morrow|this |{'|'.join(MONTHS)}|[天日周期拜月年晚早]"
+)
 CLAUSE_END = re.compile(r"[;!?。\n]|[.,](?! ?\d)|\bbut\b|\band (?=i\b|we\b)")
 CLAUSE_REACH = 120
-FUTURE = re.compile(
-    r"\b(?:will|shall|going to|gonna|plan(?:s|ning)?|due|upcoming|until|till|booked|scheduled"
-    r"|postponed|(?:moved|pushed) to(?= ?$)|am|is|are|[a-z]{1,4}'(?:ll|m|re))\b"
-    r"|要|将|打算|计划|准备|会去|即将|截止|预约|约了|[订定]了",
+# A participle belongs to its auxiliary: "am getting married" and "will be finished" lie ahead.
+ENGLISH_TENSE = re.compile(
+    r"\b(?:(?P<future>(?:will|shall|am|is|are|[a-z]{1,4}'(?:ll|m|re))"
+    r"(?: (?:(?:be|being|get|getting|have) )?[a-z]{2,20}ed)?|going to|gonna|plan(?:s|ning|ned)?|due"
+    r"|upcoming|decided to|(?:for|until|till|(?:moved|pushed|postponed|changed) to)(?= $))"
+    r"|was|were|had|did|went|got|left|began|came|took|bought|met|quit|lost|sold|ran|saw|flew"
+    r"|won|broke|became|made|gave|found|wrote|built|ate|spent|paid|fell|drove|since(?= $)"
+    r"|(?!hundred|united)[a-z]{2,20}[a-df-z]ed)\b",
     re.ASCII,
 )
-PAST = re.compile(
-    r"\b(?:was|were|had|did|went|got|left|began|came|took|bought|met|quit|lost|sold|ran|saw|flew"
-    r"|won|broke|became|made|gave|found|wrote|built|ate|spent|paid|fell|drove|since|born"
-    r"|(?!hundred|united)[a-z]{2,}[a-df-z]ed)\b|了|过[^生年节来去]|刚|已经|自从|[搬来买到生职业婚]的",
-    re.ASCII,
+CHINESE_FUTURE = re.compile(
+    r"(?<![主重只需])要|将|打算|计划|准备|会去|截止|预约|约了|[订定]了|就[^了]*了"
 )
-SINCE = re.compile(r"(?:\bsince |自从)$")
+CHINESE_PAST = re.compile(r"了|过(?![生年节来去])|刚|已经|才|的$")
 HABITUAL = re.compile(
     r"\b(?:every|each|usually|always|often|normally|typically|never|weekly|monthly|yearly|annual"
     r"|birthday|anniversary|born|favou?rite)\b|每|通常|一般|经常|总是|平时|都|生日|纪念日|出生|逢",
@@ -32,7 +36,7 @@ HABITUAL = re.compile(
 RANGE_LINK = re.compile(r" ?(?:-|~|—|to|until|till|through|thru|and|到|至) ?")
 PREPOSITION = re.compile(
     r"\b(?:on|in|since|until|till|by|from|to|before|after|for|of|through|than|between|during"
-    r"|over|early|late|is|was) $"
+    r"|over|early|late|is|was|the|a|my|our) $"
 )
 
 
@@ -60,6 +64,8 @@ def pin_dates(text: str, said_at: datetime) -> str:
 
 def mentions(folded: str, said_at: datetime) -> Iterator[Mention]:
     today = said_at.date()
+    if not DATE_WORDS.search(folded):
+        return
     found = [(match, phrase) for phrase in PHRASES for match in phrase.pattern.finditer(folded)]
     found.sort(key=lambda pair: (pair[0].start(), -pair[0].end()))
     position = 0
@@ -95,18 +101,23 @@ def clause_around(folded: str, span: Span) -> tuple[str, str]:
 
 
 def tense_of(before: str, after: str) -> Tense:
-    if SINCE.search(before):
-        return Tense.PAST
-    if FUTURE.search(before) or FUTURE.search(after):
+    if CHINESE_FUTURE.search(before) or CHINESE_FUTURE.search(after):
         return Tense.FUTURE
-    return Tense.PAST if PAST.search(f"{before} {after}") else Tense.UNKNOWN
+    if CHINESE_PAST.search(after) or before.endswith("自从"):
+        return Tense.PAST
+    verbs = list(ENGLISH_TENSE.finditer(before))
+    nearest = verbs[-1] if verbs else ENGLISH_TENSE.search(after)
+    if not nearest:
+        return Tense.UNKNOWN
+    return Tense.FUTURE if nearest["future"] else Tense.PAST
 
 
 def wording(mention: Mention, folded: str) -> str:
     start, end = mention.span
     period = mention.period
     if HAN.search(folded, start, end):
-        return chinese_wording(period)
+        # Keep "明天3点" from running two numbers together.
+        return chinese_wording(period) + " " * folded[end : end + 1].isdigit()
     preposition, words = english_wording(period)
     lead = folded[max(0, start - 12) : start]
     if PREPOSITION.search(lead) or folded.startswith("'s", end) or lead.endswith(("-", "- ")):

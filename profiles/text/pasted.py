@@ -7,28 +7,36 @@ from profiles.text.folding import Span, fold, merge_spans, replace_spans
 
 CONTEXT_TAG = "user-memory"
 
-RECALL_TAGS = (
-    rf"{CONTEXT_TAG}|(?:(?:relevant|recalled|retrieved|user|long[-_]term)[-_ ])?memor(?:y|ies)"
-    r"(?:[-_]context)?|user[-_](?:profile|context|summary)|(?:super|mem0[-_])memory[-_]context"
-)
+ATTRIBUTES = r"(?: [^<>\n]{0,200})?"
 # An unclosed block runs to the end: a client cut it short.
-RECALLED = re.compile(
-    rf"(?<!#include )(?<!#include)<({RECALL_TAGS})(?: [^<>\n]{{0,200}})?>(?:.*?</\1 ?>|.*)",
-    re.DOTALL,
-)
+BLOCK_BODY = r"(?s:.*?</(?P=tag) ?>|.*)"
+
+
+def loose_block(names: str) -> str:
+    """A tag that also turns up in talk ("#include <memory>") must end its line or be closed."""
+    return rf"(?<!include )<(?P<tag>{names}){ATTRIBUTES}>(?= *\r?\n|[^<]*+</(?P=tag)){BLOCK_BODY}"
+
+
+RECALLED = [
+    re.compile(
+        rf"<(?P<tag>{CONTEXT_TAG}|(?:relevant|recalled|retrieved|user|long[-_]term)[-_]memor(?:y|ies)"
+        rf"|[a-z\d]{{0,10}}[-_]?memory[-_]context){ATTRIBUTES}>{BLOCK_BODY}"
+    ),
+    re.compile(loose_block(r"memor(?:y|ies)|user[-_](?:profile|context|summary)")),
+]
 STRAY_CLOSE = re.compile(rf"</(?:{CONTEXT_TAG}|relevant[-_]memories) ?>")
 MARKED = re.compile(
     r"^ {0,3}>(?![_.]?<|[=\d]|:[()]).*"
-    r"|(?s:(```|~~~(?=[a-z]*\r?\n)(?<![^\n]~~~)|\"\"\"|''')(?:.*?\1|.*))"
-    r"|(?s:<(blockquote|document|article|email|quote|pasted[-_a-z]{0,10})(?: [^<>\n]{0,200})?>"
-    r"(?:.*?</\2>|.*))",
+    r"|(?s:(?P<fence>```|^~~~(?=[a-z]*\r?\n)|\"\"\"|(?<![\u3400-\u9fff])''')(?:.*?(?P=fence)|.*))"
+    "|" + loose_block(r"blockquote|document|article|email|quote|pasted[-_a-z]{0,10}"),
     re.MULTILINE,
 )
+# Mail runs to the end of the turn, unless its lines were marked with ">" and are blank by now.
 FORWARDED = re.compile(
     r"^ {0,3}(?:-{2,20} ?(?:forwarded message|original message"
     r"|原始邮件|转发的?(?:邮件|消息)(?:信息)?)"
-    r"|begin forwarded message|on [^\n]{5,120} wrote: ?\r?$(?!\s{1,4}>)"
-    r"|在[^\n]{5,120}写道: ?\r?$(?!\s{1,4}>)"
+    r"|begin forwarded message|on [^\n]{5,120} wrote: ?\r?$(?![\r\n]{1,4}  )"
+    r"|在[^\n]{5,120}写道: ?\r?$(?![\r\n]{1,4}  )"
     r"|(?:from|发件人) ?:[^\n]{1,200}\n(?:(?:to|cc|收件人) ?:[^\n]{1,200}\n){0,2}"
     r"(?:sent|date|subject|发送时间|日期|主题) ?:(?:(?<=subject:)|(?<=主题:)|(?<=sent:)"
     r"|[^\n]{1,80}\n(?:to|subject|收件人|主题)))",
@@ -37,12 +45,12 @@ FORWARDED = re.compile(
 QUOTATION = re.compile(
     r"“([^“”]{2,5000})”|「([^「」]{2,5000})」|『([^『』]{2,5000})』"
     r"|(?<![a-z\d])\"([^\"]{2,5000})\""
-    r"|(?<![a-z\d])'(?=[^\s\d])((?:[^'\n]|(?<=[a-z])'(?=[a-z])){2,500}+)'"
+    r"|(?<![a-z\d\u3400-\u9fff])'(?=[^\s\d])((?:[^'\n]|(?<=[a-z])'(?=[a-z])){2,500}+)'"
 )
 SPEAKER = re.compile(r"\b(?:i|my|we|our|you|your|he|she|they)\b|[我你您他她]", re.ASCII)
 REPORTED = re.compile(
-    r"(?:\b(?:said|says?|wrote|writes|reads|asked|told \w{1,12}|texted(?: me)?|translate|rewrite"
-    r"|proofread|sentence)|[说道写问]着?|翻译|润色|改写|这句话?)(?:一下)?[ ,:]{0,3}$",
+    r"(?:\b(?:said|says|wrote|writes|reads|asked|told \w{1,12}|texted(?: me)?|translate|rewrite"
+    r"|proofread|sentence)|(?<![别要再])[说道写问]着?|翻译|润色|改写|这句话?)(?:一下)?[ ,:]{0,3}$",
     re.ASCII,
 )
 TITLED = re.compile(
@@ -62,7 +70,11 @@ def strip_recalled(text: str) -> str:
 
 def blank_pasted(text: str) -> str:
     """The text with pasted parts blanked by spaces, so that offsets still hold."""
-    return replace_spans(text, [(span, " " * (span[1] - span[0])) for span in pasted_spans(text)])
+    return blank_spans(text, pasted_spans(text))
+
+
+def blank_spans(text: str, spans: list[Span]) -> str:
+    return replace_spans(text, [((start, end), " " * (end - start)) for start, end in spans])
 
 
 def pasted_spans(text: str) -> list[Span]:
@@ -70,7 +82,7 @@ def pasted_spans(text: str) -> list[Span]:
     folded = fold(text)
     spans = recalled_spans(folded) + [match.span() for match in MARKED.finditer(folded)]
     # A quotation mark or mail header inside a marked block opens nothing.
-    rest = replace_spans(folded, [(span, " " * (span[1] - span[0])) for span in merge_spans(spans)])
+    rest = blank_spans(folded, merge_spans(spans))
     if mail := FORWARDED.search(rest):
         spans.append((mail.start(), len(text)))
     return merge_spans([*spans, *quoted_sentences(rest, text)])
@@ -79,7 +91,7 @@ def pasted_spans(text: str) -> list[Span]:
 def recalled_spans(folded: str) -> list[Span]:
     if "<" not in folded:
         return []
-    spans = [match.span() for match in RECALLED.finditer(folded)]
+    spans = [match.span() for block in RECALLED for match in block.finditer(folded)]
     ends = {end for _start, end in spans}
     # A block whose beginning was cut off.
     spans += [(0, close.end()) for close in STRAY_CLOSE.finditer(folded) if close.end() not in ends]

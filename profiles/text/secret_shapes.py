@@ -21,7 +21,7 @@ START, END = r"(?<![a-z\d])(?<!\d[.-])", r"(?![a-z\d]|[.-]\d)"
 HAS_NUMBER = pattern(r"\d[ -]?\d[ -]?\d")
 REFERENCE_WORDS = (
     r"\b(?:order|tracking|invoice|reference|ref|ticket|booking|serial|imei|isbn|sku|parcel"
-    r"|shipment|transaction|case|receipt|phone|mobile|tel|flight|part|item|model)\b"
+    r"|shipment|transaction|(?<!in )case|receipt|phone|mobile|tel|flight|part|item|model)\b"
     r"|订单|单号|运单|快递|物流|流水|发票|序列号|编号|工单|电话|手机号|航班|型号"
 )
 REFERENCE_BEFORE = pattern(
