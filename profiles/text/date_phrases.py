@@ -160,7 +160,8 @@ def chinese_day(match: Match, moment: Moment) -> Period:
 
 @phrase(
     rf"\b{COUNT} (?P<unit>day|week|fortnight|month|year)s? (?P<way>ago|from (?:now|today))\b",
-    rf"\b(?P<way>in) {COUNT} (?P<unit>day|week|fortnight|month|year)s?\b(?:'? time| from now)?(?! of\b|-)",
+    rf"\b(?P<way>in) {COUNT} (?P<unit>day|week|fortnight|month|year)s?\b"
+    r"(?:'? time| from now)?(?! of\b|-)",
     rf"(?<![\d第几十百])(?P<count>{HAN_NUMBER}|半)(?:个(?=月|星期|礼拜))?"
     r"(?P<unit>天|周|星期|礼拜|(?<=个)月|年)[以之]?(?P<way>[前后])",
 )
