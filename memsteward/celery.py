@@ -1,8 +1,8 @@
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from celery import Celery, signals
-from kombu.utils.scheduling import priority_cycle
 
 from memsteward.connections import drop_dead_connections
 
@@ -14,11 +14,17 @@ app.autodiscover_tasks()
 app.set_default()
 
 
-class ErasureFirst(priority_cycle):
-    """Polls the erasure queue ahead of the others, however long they are."""
+class ErasureFirst:
+    """The broker's polling order. Its own "priority" order comes from a set, so it is arbitrary."""
 
-    def consume(self, n: int) -> list[str]:
-        return sorted(self.items, key=lambda queue: queue != "erasure")[:n]
+    def update(self, queues: Iterable[str]) -> None:
+        self._queues = sorted(queues, key=lambda queue: queue != "erasure")
+
+    def consume(self, count: int) -> list[str]:
+        return self._queues[:count]
+
+    def rotate(self, last_served: str) -> None:
+        """Being served does not send a queue to the back."""
 
 
 @signals.setup_logging.connect

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from contextlib import ExitStack
 
 import django
@@ -25,6 +26,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    # `makemigrations` works without a database, and need not remark on its absence.
+    warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
     name = sys.argv[1] if len(sys.argv) > 1 else "help"
     try:
         with ExitStack() as cleanup:

@@ -1,6 +1,7 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import cast
 
 from django.conf import settings
 from django.core.handlers.base import BaseHandler
@@ -25,13 +26,14 @@ class _ViewsOnly(BaseHandler):
 
 def machine_shortcut(get_response: Handler) -> Handler:
     """Sends calls from programs straight to their views, past the middleware that pages need."""
-    call_view = convert_exception_to_response(_ViewsOnly()._get_response)  # type: ignore[attr-defined]
+    views: Handler = _ViewsOnly()._get_response  # type: ignore[attr-defined]
+    call_view = cast(Handler, convert_exception_to_response(views))
     prefixes = tuple(settings.MACHINE_PATHS)
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith(prefixes):
             return get_response(request)
-        response: HttpResponseBase = call_view(request)
+        response = call_view(request)
         if isinstance(response, HttpResponse):
             response.headers.setdefault("Content-Length", str(len(response.content)))
         return response

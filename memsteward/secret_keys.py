@@ -34,8 +34,8 @@ def read(home: Home) -> dict[str, str]:
     stored: dict[str, str] = {}
     with suppress(FileNotFoundError, NotADirectoryError):
         for line in home.secrets.read_text().splitlines():
-            name, _, value = line.partition("=")
-            stored[name.strip()] = value.strip()
+            name, _, text = line.partition("=")
+            stored[name.strip()] = text.strip()
     return {name: value for name in NAMES if (value := os.environ.get(name) or stored.get(name))}
 
 
@@ -56,7 +56,7 @@ def ensure(home: Home, *, may_create: bool = True) -> None:
 
 
 def _has_data(home: Home) -> bool:
-    if home.postgres.exists() or home.key_store.exists():
+    if home.postgres.exists() or (home.key_store.exists() and home.key_store.stat().st_size):
         return True
     if not (url := os.environ.get("DATABASE_URL")):
         return False
