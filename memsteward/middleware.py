@@ -58,3 +58,14 @@ def observe(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def never_store(get_response: Handler) -> Handler:
+    """Pages show personal data, so no browser or proxy keeps one unless its view says it may."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware

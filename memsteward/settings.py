@@ -82,6 +82,11 @@ INSTALLED_APPS = [
     "privacy",
     "profiles",
     "profiles.keystore",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -89,6 +94,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -103,6 +109,8 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "memsteward.middleware.machine_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memsteward.middleware.never_store",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -111,6 +119,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 
 REST_FRAMEWORK: dict[str, Any] = {
@@ -212,6 +221,18 @@ TEMPLATES = [
     },
 ]
 
+FORM_RENDERER = "review.rendering.FormRenderer"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "form-action": ["'self'"],
+    }
+}
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -219,5 +240,45 @@ WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [ASSETS / "locale"]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 TIME_ZONE = "UTC"
 USE_TZ = True
+
+# Staff sign-in
+
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+_validators = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
+    {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": f"{_validators}.CommonPasswordValidator"},
+    {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "console:start"
+ACCOUNT_ADAPTER = "review.access.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+MFA_ADAPTER = "review.access.adapters.SecondFactorAdapter"
+MFA_TOTP_ISSUER = "Memsteward"
+MFA_TOTP_TOLERANCE = 1
+# Sign-in attempts are also counted by address, which a reverse proxy would hide.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("MEMSTEWARD_PROXY_COUNT", default=0)
+
+SOCIALACCOUNT_ADAPTER = "review.access.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if _issuer := env.str("MEMSTEWARD_OIDC_ISSUER", "").rstrip("/"):
+    _provider = {
+        "provider_id": "sso",
+        "name": env.str("MEMSTEWARD_OIDC_NAME", "SSO"),
+        "client_id": env.str("MEMSTEWARD_OIDC_CLIENT_ID"),
+        "secret": env.str("MEMSTEWARD_OIDC_CLIENT_SECRET", ""),
+        "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_provider]}
+    # Browsers apply form-action to each redirect, and providers pass sign-ins between hosts.
+    _origin = "{0.scheme}://{0.netloc}".format(urlsplit(_issuer))
+    CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"] += [_origin, "https:"]

@@ -1,4 +1,6 @@
-from django.urls import URLPattern, URLResolver, path
+from django.urls import URLPattern, URLResolver, include, path
+from django.views.generic import RedirectView
+from django.views.i18n import set_language
 
 from memsteward import health, metrics, reference
 
@@ -8,4 +10,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("metrics", metrics.metrics),
     path("openapi.json", reference.schema, name="openapi"),
     path("docs", reference.page, name="api-reference"),
+    path("", RedirectView.as_view(pattern_name="console:start"), name="root"),
+    path("accounts/", include("review.access.urls")),
+    path("console/", include("review.urls")),
+    path("language/", set_language, name="set_language"),
 ]

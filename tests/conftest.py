@@ -9,7 +9,10 @@ from django.conf import settings
 
 from memsteward.embedded import postgres, valkey
 from memsteward.home import Home
+from profiles.projects import ensure_project
 from tests.support.stack import Stack
+
+pytest_plugins = ["tests.support.staff"]
 
 HOME = Home(settings.HOME)
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -70,6 +73,11 @@ def up(tmp_path_factory):
     """`up` running as a process, shared by the tests of one module."""
     with Stack(tmp_path_factory.mktemp("up") / "home") as stack:
         yield stack.start()
+
+
+@pytest.fixture
+def project(db):
+    return ensure_project("Shop")
 
 
 @pytest.fixture

@@ -1,0 +1,3 @@
+from privacy.models.logos import Logo
+
+__all__ = ["Logo"]

@@ -1,0 +1,19 @@
+"""The console. Each area lists its own pages, which all sit under /console/<project id>/."""
+
+from django.urls import include, path
+
+from review.access.views import start
+from review.settings.project import new_project
+
+app_name = "console"
+
+areas = [
+    path("", include("review.home.urls")),
+    path("settings/", include("review.settings.urls")),
+]
+
+urlpatterns = [
+    path("", start, name="start"),
+    path("new/", new_project, name="new_project"),
+    path("<uuid:project_id>/", include(areas)),
+]

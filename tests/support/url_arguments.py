@@ -1,0 +1,73 @@
+"""What the walk over every URL needs to be told: real arguments, and which URLs are public."""
+
+from profiles.projects import issue_key
+from review.access.members import invite
+from review.models import Role
+from tests.support.staff import staff_client
+
+# URL names, or the starts of them, that answer visitors who have no account or key.
+PUBLIC = (
+    "account_inactive",
+    "account_login",
+    "account_logout",
+    "api-reference",
+    "healthz",
+    "invitation",
+    "livez",
+    "openapi",
+    "openid_connect_",
+    "root",
+    "set_language",
+    "signin_link",
+    "socialaccount_login_cancelled",
+)
+
+SUPPLIERS = {}
+
+
+def supplies(argument, on=""):
+    """Registers a function from a project to a real value for a console URL's argument.
+
+    `on` narrows it to URL names that start so, for an argument that two areas use differently.
+    """
+
+    def register(function):
+        SUPPLIERS[argument, on] = function
+        return function
+
+    return register
+
+
+# Settings
+
+
+@supplies("key_id")
+def api_key(project):
+    return issue_key(project, name="Walker")[0].pk
+
+
+@supplies("membership_id")
+def membership(project):
+    return staff_client(project, Role.ANALYST).user.memberships.get().pk
+
+
+@supplies("invitation_id")
+def invitation(project):
+    sender = staff_client(project, Role.ADMIN).user
+    invite(project=project, email="new@example.com", role=Role.ANALYST, by=sender)
+    return project.invitations.get().pk
+
+
+# Queue, conflicts and quality
+
+
+# Home, people and the change log
+
+
+# Erasure requests
+
+
+# Insights
+
+
+# Imports and webhooks
