@@ -14,6 +14,7 @@ PUBLIC = (
     "healthz",
     "invitation",
     "livez",
+    "metrics",
     "openapi",
     "openid_connect_",
     "root",
