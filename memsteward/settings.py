@@ -266,7 +266,7 @@ MFA_ADAPTER = "review.access.adapters.SecondFactorAdapter"
 MFA_TOTP_ISSUER = "Memsteward"
 MFA_TOTP_TOLERANCE = 1
 # Sign-in attempts are also counted by address, which a reverse proxy would hide.
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("MEMSTEWARD_PROXY_COUNT", default=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("MEMSTEWARD_PROXY_COUNT", int(_public.scheme == "https"))
 
 SOCIALACCOUNT_ADAPTER = "review.access.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}

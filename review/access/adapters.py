@@ -16,6 +16,7 @@ from django.utils.crypto import salted_hmac
 
 from review.access import members
 from review.models import Invitation
+from review.signin import CHOOSE_PASSWORD
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -35,6 +36,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     """An identity gets an account only by way of an invitation, never by its email claim."""
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
+        # They now have a way back in, so stop asking for a password.
+        request.session.pop(CHOOSE_PASSWORD, None)
+        return reverse("socialaccount_connections")
 
     @transaction.atomic
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:

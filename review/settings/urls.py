@@ -1,10 +1,13 @@
 from django.urls import path
 
-from review.settings import api_keys, members, project
+from review.settings import api_keys, members, policy, project
 
 urlpatterns = [
     path("", project.general, name="settings"),
     path("logo/remove/", project.remove_logo, name="remove_logo"),
+    path("policy/", policy.editor, name="policy"),
+    path("policy/<int:number>/", policy.version, name="policy_version"),
+    path("policy/<int:number>/restore/", policy.editor, name="policy_restore"),
     path("keys/", api_keys.api_keys, name="api_keys"),
     path("keys/<uuid:key_id>/rotate/", api_keys.rotate, name="rotate_key"),
     path("keys/<uuid:key_id>/revoke/", api_keys.revoke, name="revoke_key"),

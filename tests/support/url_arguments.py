@@ -47,6 +47,11 @@ def api_key(project):
     return issue_key(project, name="Walker")[0].pk
 
 
+@supplies("number", on="console:policy")
+def policy_version(project):
+    return project.policy_version
+
+
 @supplies("membership_id")
 def membership(project):
     return staff_client(project, Role.ANALYST).user.memberships.get().pk

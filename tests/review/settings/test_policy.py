@@ -1,0 +1,102 @@
+import pytest
+
+from profiles.models import Project
+from profiles.policy.parsing import DEFAULT_SOURCE
+from profiles.projects import publish_policy
+from tests.support.browsing import assert_accessible, sign_in
+from tests.support.staff import console_url
+
+RENAMED = DEFAULT_SOURCE.replace("{en: Name, zh: 称呼}", "{en: Nickname, zh: 昵称}")
+BROKEN = DEFAULT_SOURCE.replace("      max_items: 2\n", "      max_items: lots\n", 1)
+BROKEN_LINE = BROKEN.splitlines().index("      max_items: lots") + 1
+
+
+def send(admin, project, source, *buttons, base=1):
+    """As a browser does, with CRLF line ends."""
+    fields = {"source": source.replace("\n", "\r\n"), "base": base} | dict.fromkeys(buttons, "")
+    return admin.post(console_url(project, "policy"), fields, follow=True)
+
+
+def in_force(project):
+    return Project.objects.get(pk=project.pk).policy_version
+
+
+def changed(page):
+    lines = page.context["changes"]
+    return [(line.kind, line.text.strip()) for line in lines if line.kind in ("added", "removed")]
+
+
+def test_checking_shows_only_the_changed_lines_and_saves_nothing(project, admin):
+    assert changed(send(admin, project, RENAMED)) == [
+        ("removed", "label: {en: Name, zh: 称呼}"),
+        ("added", "label: {en: Nickname, zh: 昵称}"),
+    ]
+    assert in_force(project) == 1
+
+
+def test_publishing_makes_the_next_version_with_its_author(project, admin):
+    assert "Version 2 is now in force" in send(admin, project, RENAMED, "publish").text
+
+    version = project.policy_versions.get(number=2)
+    assert (version.source, version.author) == (RENAMED, admin.user.email)
+    assert len(changed(admin.get(console_url(project, "policy_version", 2)))) == 2
+
+
+def test_an_unchanged_draft_makes_no_version(project, admin):
+    assert "the same as the policy" in send(admin, project, DEFAULT_SOURCE, "publish").text
+    assert in_force(project) == 1
+
+
+def test_a_fault_names_its_line_and_the_draft_is_kept(project, admin):
+    page = send(admin, project, BROKEN, "publish")
+
+    assert f"Line {BROKEN_LINE}<" in page.text
+    assert "max_items: lots" in page.text
+    assert in_force(project) == 1
+
+
+@pytest.mark.parametrize("source", ["", "\0", "- a list", "a: [", "\x07", "a: " + "[" * 5000])
+def test_what_is_not_a_policy_is_refused(project, admin, source):
+    page = send(admin, project, source, "publish")
+
+    assert page.context.get("faults") or page.context["errors"]
+    assert in_force(project) == 1
+
+
+def test_a_colleagues_version_is_not_overwritten_unseen(project, admin):
+    publish_policy(project, DEFAULT_SOURCE + "# Grace's note\n", author="grace@example.com")
+
+    assert send(admin, project, BROKEN, "publish").context["base"] == "1"
+    page = send(admin, project, RENAMED, "publish")
+    assert "grace@example.com published version 2" in page.text
+    assert ("removed", "# Grace's note") in changed(page)
+    assert in_force(project) == 2
+
+    send(admin, project, RENAMED, "publish", base=page.context["base"])
+    assert in_force(project) == 3
+
+
+def test_an_old_version_is_restored_as_a_draft(project, admin):
+    publish_policy(project, RENAMED)
+    page = admin.get(console_url(project, "policy_restore", 1))
+
+    assert (page.context["source"], page.context["base"]) == (DEFAULT_SOURCE, 2)
+    assert in_force(project) == 2
+
+
+def test_an_admin_jumps_to_a_fault_mends_it_and_publishes(page, live_server, project, admin):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    sign_in(page, live_server, admin)
+    page.goto(live_server.url + console_url(project, "policy"))
+    page.locator("#source").evaluate("(editor, text) => editor.value = text", BROKEN)
+    page.get_by_role("button", name="Check").click()
+
+    page.get_by_role("link", name=f"Line {BROKEN_LINE}").click()
+    assert_accessible(page)
+    page.keyboard.insert_text("      max_items: 7")
+    page.get_by_role("button", name="Publish").click()
+
+    page.get_by_text("Version 2 is now in force").wait_for()
+    assert project.policy_versions.get(number=2).source == BROKEN.replace(": lots", ": 7")
+    assert asked == ["confirm"]
