@@ -31,4 +31,5 @@ class ChoosePasswordForm(SetPasswordForm):  # type: ignore[type-arg]
 
     def save(self, commit: bool = True) -> User:
         self.user.username = self.user.email = self.cleaned_data["email"]
-        return super().save(commit)
+        user: User = super().save(commit)
+        return user

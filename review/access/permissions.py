@@ -67,8 +67,8 @@ def role_in(project: Project, user: User) -> Role | None:
 
 def usual_project(request: StaffRequest) -> Project | None:
     """The project last opened, or else the first."""
-    projects = projects_of(request.user)
-    return projects.filter(pk=request.session.get(LAST_PROJECT)).first() or projects.first()
+    projects, last = projects_of(request.user), request.session.get(LAST_PROJECT)
+    return (projects.filter(pk=last).first() if last else None) or projects.first()
 
 
 def ask_to_sign_in(request: StaffRequest) -> HttpResponseBase:

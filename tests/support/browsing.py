@@ -24,5 +24,9 @@ def assert_accessible(page):
             for node in violation["nodes"]
         ]
         assert not serious, f"{page.url} in {scheme} mode:\n" + "\n".join(serious)
+    assert_fits(page)
+
+
+def assert_fits(page):
     overflow = page.evaluate("document.documentElement.scrollWidth - window.innerWidth")
     assert overflow <= 0, f"{page.url} is {overflow}px wider than the window"
