@@ -1,5 +1,6 @@
 from profiles.models.changes import Change, ChangePayload
 from profiles.models.intakes import Event, Intake, Reconciliation, Turn
+from profiles.models.llm import LlmEndpoint
 from profiles.models.memories import Conflict, Evidence, Memory, Question, SealedVector
 from profiles.models.messaging import OutboxMessage, StoredAnswer
 from profiles.models.projects import ApiKey, PolicyVersion, Project
@@ -13,6 +14,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Intake",
+    "LlmEndpoint",
     "Memory",
     "OutboxMessage",
     "PolicyVersion",
