@@ -22,7 +22,7 @@ def web(host: str, port: int) -> list[str]:
         *(f"--host={host}", f"--port={port}", "--workers-kill-timeout=5"),
         # Each thread keeps its own connections to the databases.
         *("--blocking-threads=8", "--blocking-threads-idle-timeout=600"),
-        *("--backpressure-timeout=10000", "--log-level=warning"),
+        *("--backpressure-timeout=10000", "--log-level=error"),
         f"--log-config={Path(__file__).with_name('granian-logs.json')}",
     ]
 
