@@ -17,6 +17,7 @@ from memsteward.home import Home
 OFFLINE = {
     *("check", "diffsettings", "help", "make_secrets", "spectacular", "verify_receipt", "version"),
     *("compilemessages", "findstatic", "makemessages", "makemigrations", "squashmigrations"),
+    "translations",
 }
 # These may meet databases that are empty or out of date.
 UNPREPARED = {"backup", "dbshell", "migrate", "prepare", "showmigrations", "sqlmigrate"}

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from django.conf import settings
 
+from review.signin import first_admin_link
+
 FIRST_MESSAGE = {
     "user_id": "ada",
     "messages": [{"role": "user", "content": "I never eat cilantro."}],
@@ -16,7 +18,7 @@ FIRST_MESSAGE = {
 
 
 def sign_in_lines() -> list[str]:
-    link = None
+    link = first_admin_link()
     return [f"  Sign in (once)  {link}"] if link else []
 
 

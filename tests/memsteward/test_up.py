@@ -6,17 +6,12 @@ import stat
 import psutil
 import pytest
 
-from tests.support.stack import Stack, eventually, fetch, still_running
-
-
-def assert_refused(done, *, saying):
-    assert done.returncode == 1
-    assert saying in done.stderr
-    assert len(done.stderr.splitlines()) == 1, done.stderr
+from tests.support.stack import Stack, assert_refused, eventually, fetch, still_running
 
 
 def test_up_prints_where_to_go_and_serves_there(up):
     assert f"running at {up.url}" in up.output
+    assert fetch("GET", up.sign_in_link)[0] == 200
     assert fetch("GET", f"{up.url}/healthz")[1]["checks"] == dict.fromkeys(
         ("database", "key_store", "redis"), "ok"
     )

@@ -10,6 +10,7 @@ import time
 import urllib.error
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlencode
 
 import psutil
 
@@ -38,6 +39,12 @@ def still_running(processes):
             return False
 
     return [process for process in processes if runs(process)]
+
+
+def assert_refused(done, *, saying):
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert saying in done.stderr, done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
 
 
 def fetch(method, url, body=None, headers=None):
@@ -131,6 +138,16 @@ class Stack:
 
     def is_healthy(self):
         return fetch("GET", f"{self.url}/healthz")[0] == 200
+
+    def remember(self, user_id, text):
+        status, memory = self.call("POST", "memories", {"user_id": user_id, "text": text})
+        assert status in (200, 201), memory
+        return memory
+
+    def memories(self, user_id):
+        status, page = self.call("GET", f"memories?{urlencode({'user_id': user_id})}")
+        assert status == 200, page
+        return sorted(memory["text"] for memory in page["results"])
 
     def call(self, method, path, body=None, *, key=None):
         """Call /api/v1/`path` with `key`, or with this stack's own; returns status and body."""
