@@ -4,7 +4,7 @@ import string
 
 Span = tuple[int, int]
 
-FOLDS = {
+FOLDS: dict[int, str | int] = {
     **{code: chr(code - 0xFEE0).lower() for code in range(0xFF01, 0xFF5F)},
     **str.maketrans(string.ascii_uppercase, string.ascii_lowercase),
     **dict.fromkeys(map(ord, "\t\u00a0\u2007\u2009\u202f\u3000\u200b\u200c\u200d\u2060"), " "),

@@ -35,7 +35,7 @@ SIGN = r"[\"']? {0,3}(?:=>|->|[:=]|- |—)"
 VERB = (
     r"(?:'s\b| (?:is|was|are|reads|will be|should be|would be|to|as)\b|, it'?s\b|, it is\b)"
     r"(?: (?:now|still|just|actually|simply|set to|changed to)\b){0,2}(?: ?[:,])?"
-    r"| ?(?:就是|还是|是|为|改成|换成|设成|设置成|如下)了?[:,]?"
+    r"| ?(?:设的是|就是|还是|是|为|改成|换成|设成|设置成|如下)了?[:,]?"
 )
 LINK = pattern(rf"{OWNER}(?:(?P<verb>{VERB})|{SIGN})\s{{0,8}}")
 BARE_LINK = pattern(r"[ ,#]{0,3}\n?")
@@ -62,13 +62,14 @@ LABELS = [
         PASSWORD,
         r"pass ?(?:word|phrase|code)s?|passwd|passw0rd|pasword|pwd|pw|(?<=_)pass"
         r"|(?<![a-z] )pass(?= ?[:=]| [a-z]{1,20}\d)"
-        r"|security answer",
+        r"|security answer|(?:wi-?fi|wpa2?|network) key",
         "密码|密碼|口令|密保答案",
         password_at,
     ),
     Label(
         PASSWORD,
         rf"pin(?: ?code|{NUMBERED})?|otp|totp|2fa|(?:verification|security|one[- ]time|2fa|mfa|otp"
+        r"|reset"
         r"|auth|authentication|authenticator|sms|login|access|door|gate|alarm|unlock|safe|lock)"
         r" (?:code|combination)"
         r"|code (?:that )?(?:you|we|they|i) (?:just )?(?:sent|texted|got|received)(?: me| you)?",
@@ -87,7 +88,7 @@ LABELS = [
     Label(
         CARD,
         rf"(?:bank|checking|savings) (?:account|acct){NUMBERED}?|(?:account|acct|routing){NUMBERED}"
-        r"|iban|sort code",
+        r"|iban|sort code|(?<=my )account(?= is \d{8})",
         "银行[账帐][号户]|收款[账帐][号户]|对公账[号户]|銀行帳[號戶]",
         number_near(digits=6, reach=24),
     ),
@@ -106,7 +107,7 @@ LABELS = [
     Label(
         CARD,
         rf"(?:card|visa|mastercard|amex|unionpay|cc|debit){NUMBERED}?",
-        "卡[号號]|银行卡|銀行卡|信用卡|储蓄卡|借记卡|工资卡|[行的]卡",
+        "卡[号號]|银行卡|銀行卡|信用卡|储蓄卡|借记卡|工资卡|[行的我]卡",
         number_near(digits=12, reach=40),
     ),
 ]
@@ -117,11 +118,13 @@ ANY_LABEL = pattern(
     + "|".join(f"(?P<en{index}>{label.english})" for index, label in enumerate(LABELS))
     + ")(?![a-z]| (?:manager|policy|reset|generator|field|hash))"
 )
+WAS_SET = pattern(r"\b(?:set|changed|updated) (?:my|the|our) ")
+ASIDE = pattern(r"[^.,。!?\n]{1,30}, ?(?:it'?s |it is |就?是)")
 OLD_VALUE = pattern(r" from | ?从")
 ALTERNATIVE = pattern(
-    r"[\"'”]?,? (?:or|to|not|(?:but )?now(?: it's| it is)?) |,?(?:或者?|改成|改为)了?"
+    r"[\"'”]?,? (?:or|and|to|not|(?:but )?now(?: it's| it is)?) |,?(?:或者?|改成|改为)了?"
 )
-HINT = pattern(r"(?:my(?: [a-z']{1,15}){1,3}[,:]|我[\u3400-\u9fff]{1,8}[,:]?) ?")
+HINT = pattern(r"(?:my(?: [a-z'\d]{1,15}){1,6}[,:]|我[\u3400-\u9fff]{1,8}[,:]?) ?")
 VALUE_FIRST = pattern(
     r"(?<![!-~])([!-~]{3,100}?)"
     r"(?: (?:is|was|as) (?:my|the|your|our)(?: [a-z-]{1,15}){0,2} | ?就?是[我你您][^\s,。]{0,6})$"
@@ -171,8 +174,13 @@ def value_after(label: Label, text: str, end: int) -> Span | None:
     if link and not UNRELATED.search(link[0]):
         # "To" and "as" also begin ordinary phrases, and a far-off link may belong to other words.
         loose = (link["verb"] or "").startswith((" to", " as"))
-        loose = loose or bool(HAN_TALK.search(link[0].rstrip("了")))
+        loose = loose and not WAS_SET.search(text, max(0, end - 40), end)
+        loose = loose or bool(HAN_TALK.search(link[0].rstrip("了").replace("设的", "")))
         return label.value_at(text, link.end(), not loose) or after_hint(label, text, link.end())
+    aside = ASIDE.match(text, end)
+    told_later = aside and not UNRELATED.search(aside[0])
+    if aside and told_later and (span := label.value_at(text, aside.end(), False)):
+        return span
     bare = BARE_LINK.match(text, end)
     start = bare.end() if bare else end
     # Latin letters straight after a Chinese label can only be its value.

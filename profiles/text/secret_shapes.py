@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from itertools import groupby, pairwise
 
 from profiles.text.folding import Span
@@ -29,7 +30,7 @@ REFERENCE_BEFORE = pattern(
 )
 CARD_NUMBER = pattern(
     rf"{START}(?P<number>[2-6]\d{{3}}(?P<gap>[ .-]{{1,3}})"
-    r"(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}(?:(?P=gap)\d{3})?|\d{6}(?P=gap)\d{4,5})"
+    r"(?:\d{4}[ .-]{1,3}\d{4}[ .-]{1,3}\d{4}(?:(?P=gap)\d{3})?|\d{6}(?P=gap)\d{4,5})"
     rf"|[2-6]\d{{13,18}}){END}"
     r"(?:[ ,|]{1,3}(?:exp[a-z]{0,7}[ :.]{1,3})?\d\d[/|]\d{2,4}[ ,|]{1,3}\d{3,4}\b)?"
 )
@@ -61,6 +62,14 @@ PRIVATE_KEY = pattern(
     r"(?:(?:[^-]|-(?!----))*+-----end [a-z\d ]{0,30}-----|(?:\s*+[a-z\d+/=\\]{16,}+)*+)"
 )
 IN_CONTEXT = [
+    (PASSWORD, pattern(r"\bcurl [^\n]{0,80}?(?:-u|--user) [\"']?[^\s:]{1,60}:([^\s\"']{1,200})")),
+    (
+        PASSWORD,
+        pattern(
+            r"(?:\b(?:login|credentials?)(?: details)?(?: is| are|:)|账号密码[是为:]{0,2}) ?"
+            r"[!-.0-~]{2,80}(?: ?/ ?| and )((?=[!-~]{0,30}\d)[!-~]{3,200}[^\s.,\u0080-\uffff])"
+        ),
+    ),
     (PASSWORD, pattern(r"://[^\s/:@]{0,100}:([^\s/]{1,200})@")),
     (
         KEY,
@@ -73,6 +82,7 @@ LONG_TOKEN = pattern(r"(?<![\w/+=.-])[a-z\d][\w+/-]{31,}+={0,2}")
 WORD_RUN = pattern(r"\b(?:[a-z]{3,8}+[\s,\d.)]{1,8}+){11,}+(?:[a-z]{3,8}\b)?")
 WORD = pattern(r"[a-z]+")
 SEED_WORDS = 12
+UNIONPAY = "62"  # some of its cards have no check digit
 
 
 def shaped_secrets(folded: str, original: str) -> Iterator[Found]:
@@ -91,10 +101,7 @@ def shaped_secrets(folded: str, original: str) -> Iterator[Found]:
 
 
 def is_valid(module: str, number: str) -> bool:
-    from stdnum.util import get_cc_module
-
-    country, name = module.split(".")
-    return bool(get_cc_module(country, name).is_valid(number.upper()))
+    return bool(import_module(f"stdnum.{module}").is_valid(number.upper()))
 
 
 def follows_reference(folded: str, start: int) -> bool:
@@ -113,7 +120,7 @@ def card_numbers(folded: str) -> Iterator[Found]:
         # One number in ten passes Luhn's check, so it counts only at a length that cards have.
         card_length = len(digits) in {"3": (14, 15, 16), "6": (16, 19)}.get(digits[0], (16,))
         signs = [
-            card_length and luhn.is_valid(digits),
+            card_length and (luhn.is_valid(digits) or digits.startswith(UNIONPAY)),
             bool(match["gap"]),
             match.end() > match.end("number"),
         ]

@@ -27,13 +27,15 @@ NOT_A_SECRET = pattern(
     r"|month|year|dollar|euro|pound|yuan|bit|byte|token|point)(?:acter)?s?\b|usd|eur|gbp|rmb|%"
     r"|[位个次天元块年月万分秒])"
 )
+DATE_AS_PASSWORD = pattern(r"\d{2,4}(?:[./-]\d{1,4}){1,2}(?=[.,。]?(?:$|\n)|[.,] )")
 PLACEHOLDER = pattern(
-    r"\[secret\]|[*x.]+$|<[\w -]+>|\$\{|\{\{|\$[a-z_]+$|[a-z_.]+[(\[]|https?://"
+    r"\[secret\]|[*x.]+$|<[\w -]+>|\$\{|\{\{|\$[a-z]*(?:_|pass)[a-z_]*$|[a-z_.]{3,}[(\[]|https?://"
     r"|(?:self|os|this|process|request|req|settings|config|env|user|args)\."
 )
 SENTENCE_END = pattern(r"[.!?](?:\s|$)|[。;!?]")
 UNRELATED = pattern(
-    rf"{REFERENCE_WORDS}|[$€£¥￥]|\b(?:call|balance|limit|owe|has|holds)\b|余额|额度|拨打"
+    rf"{REFERENCE_WORDS}|[$€£¥￥]|\b(?:call|balance|limit|owe|has|holds)\b|\b(?:error|application)\b|错误|"
+    r"余额|额度|拨打"
 )
 PLAIN_WORDS = pattern(r"[a-z']{1,30}(?: [a-z'\d]{1,30}){0,9}")
 HAN_PHRASE = pattern(r"[\u3400-\u9fff][\u3400-\u9fffa-z\d]{1,19}")
@@ -111,6 +113,8 @@ def words_at(text: str, start: int) -> Span | None:
 def password_at(text: str, start: int, linked: bool) -> Span | None:
     if quoted := QUOTED.match(text, start):
         return None if PLACEHOLDER.match(quoted[1]) else quoted.span(1)
+    if linked and (date := DATE_AS_PASSWORD.match(text, start)):
+        return date.span()
     return unusual_token_at(text, start) or (
         code_at(text, start, linked) or words_at(text, start) if linked else None
     )
@@ -136,8 +140,10 @@ def key_at(text: str, start: int, linked: bool) -> Span | None:
     if not span:
         return None
     end = min(span[1], quoted.end(1)) if quoted else span[1]
-    shortest = 8 if re.search(r"\d", text[span[0] : end]) else 20
-    return (span[0], end) if end - span[0] >= shortest else None
+    key = text[span[0] : end]
+    has_digit = bool(re.search(r"\d", key))
+    shortest = 8 if has_digit else 12 if linked and key not in REMARKS else 20
+    return (span[0], end) if len(key) >= shortest else None
 
 
 def seed_at(text: str, start: int, linked: bool) -> Span | None:
