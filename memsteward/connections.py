@@ -1,7 +1,64 @@
+"""How the two databases are reached, and how their connections stay usable."""
+
+import os
 import select
+from contextlib import suppress
 from typing import Any
 
+import psycopg
 from django.db import connections
+from psycopg.conninfo import conninfo_to_dict
+
+from memsteward.embedded import postgres
+from memsteward.home import Home
+from memsteward.refusal import Refusal
+
+
+def main_database(home: Home) -> dict[str, Any]:
+    return _postgres(parameters_in("DATABASE_URL") or postgres.address(home))
+
+
+def key_store(home: Home) -> dict[str, Any]:
+    if parameters := parameters_in("KEYS_DATABASE_URL"):
+        return _postgres(parameters)
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(home.key_store),
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # In WAL mode, or without secure_delete, a destroyed key would stay on disk.
+            "init_command": "PRAGMA secure_delete=ON; PRAGMA journal_mode=DELETE",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+        },
+    }
+
+
+def parameters_in(variable: str) -> dict[str, Any]:
+    """The URL in this variable, read as libpq reads it; empty if there is none."""
+    if not (url := os.environ.get(variable)):
+        return {}
+    with suppress(psycopg.ProgrammingError):  # Its message would quote the password.
+        if "dbname" in (parameters := conninfo_to_dict(url)):
+            return {"connect_timeout": 5, **parameters}
+    raise Refusal(f"{variable} must look like postgres://user:password@host:5432/database.")
+
+
+def _postgres(parameters: dict[str, Any]) -> dict[str, Any]:
+    names = {
+        "NAME": "dbname",
+        "USER": "user",
+        "PASSWORD": "password",
+        "HOST": "host",
+        "PORT": "port",
+    }
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        **{setting: parameters.pop(name, "") for setting, name in names.items()},
+        "CONN_MAX_AGE": None,
+        # Bound on the server, a vector is never part of a statement's text.
+        "OPTIONS": {"server_side_binding": True, **parameters},
+    }
 
 
 def drop_dead_connections(**kwargs: Any) -> None:

@@ -14,7 +14,7 @@ from psycopg.conninfo import make_conninfo
 
 from memsteward.embedded.programs import program
 from memsteward.installation import sqlite_file
-from memsteward.refusal import Refusal
+from memsteward.refusal import Refusal, first_line
 
 _STAMP = re.compile(r"^[0-9a-f]{32}:[0-9a-f]{64}$", re.MULTILINE)
 
@@ -108,6 +108,6 @@ def _run(command: list[str], alias: str, into: IO[bytes] | None = None) -> str:
         text=True,
     )
     if done.returncode:
-        cause = done.stderr.strip().partition("\n")[0]
+        cause = first_line(done.stderr)
         raise Refusal(f"{command[0]} failed, and nothing was changed ({cause}).")
     return done.stdout

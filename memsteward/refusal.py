@@ -5,9 +5,9 @@ class Refusal(CommandError):
     """Something the operator must put right, said in one sentence and with no traceback."""
 
 
+def first_line(problem: object) -> str:
+    return str(problem).strip().partition("\n")[0]
+
+
 def unreachable(variable: str, error: Exception) -> Refusal:
-    # A parser's complaint would quote the URL, password and all.
-    cause = str(error).strip().partition("\n")[0]
-    if "://" in cause or "@" in cause:
-        cause = "the URL is not valid"
-    return Refusal(f"Cannot reach the server that {variable} names ({cause}).")
+    return Refusal(f"Cannot reach the server that {variable} names ({first_line(error)}).")

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import psycopg
 
+from memsteward.connections import parameters_in
 from memsteward.home import Home
 from memsteward.refusal import Refusal, unreachable
 
@@ -58,10 +59,10 @@ def ensure(home: Home, *, may_create: bool = True) -> None:
 def _has_data(home: Home) -> bool:
     if home.postgres.exists() or (home.key_store.exists() and home.key_store.stat().st_size):
         return True
-    if not (url := os.environ.get("DATABASE_URL")):
+    if not (address := parameters_in("DATABASE_URL")):
         return False
     try:
-        with psycopg.connect(url, connect_timeout=5) as database:
+        with psycopg.connect(**address) as database:
             return database.execute("SELECT to_regclass('installation')").fetchone() != (None,)
     except psycopg.Error as error:
         raise unreachable("DATABASE_URL", error) from error

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
-from memsteward import secret_keys
+from memsteward import connections, secret_keys
 from memsteward.home import Home, cache_folder
 
 django_stubs_ext.monkeypatch()
@@ -137,36 +137,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
 
 # Databases
 
-_embedded_postgres = {
-    "ENGINE": "django.db.backends.postgresql",
-    "HOST": str(_home.postgres_sockets),
-    "PORT": 5432,
-    "USER": "memsteward",
-    "NAME": "postgres",
-}
-_embedded_key_store = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(_home.key_store)}
-_OPTIONS: dict[str, dict[str, Any]] = {
-    # Bound on the server, a vector is never part of a statement's text.
-    "django.db.backends.postgresql": {"server_side_binding": True, "connect_timeout": 5},
-    # In WAL mode, or without secure_delete, a destroyed key would stay on disk.
-    "django.db.backends.sqlite3": {
-        "init_command": "PRAGMA secure_delete=ON; PRAGMA journal_mode=DELETE",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-    },
-}
-
-
-def _database(variable: str, embedded: dict[str, Any]) -> dict[str, Any]:
-    database = env.db_url(variable) if env.str(variable, "") else embedded
-    options = _OPTIONS.get(database["ENGINE"], {}) | database.get("OPTIONS", {})
-    return database | {"CONN_MAX_AGE": None, "OPTIONS": options}
-
-
-DATABASES = {
-    "default": _database("DATABASE_URL", _embedded_postgres),
-    "keys": _database("KEYS_DATABASE_URL", _embedded_key_store),
-}
+DATABASES = {"default": connections.main_database(_home), "keys": connections.key_store(_home)}
 DATABASE_ROUTERS = ["profiles.keystore.routing.KeyStoreRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -11,10 +11,9 @@ import psycopg
 from memsteward.embedded.programs import program
 from memsteward.home import Home, cache_folder
 from memsteward.processes import Child
-from memsteward.refusal import Refusal
+from memsteward.refusal import Refusal, first_line
 
 USER = "memsteward"
-DATABASE = "postgres"
 
 SETTINGS = {
     # The only way in is a socket inside the data folder, which no other user can open.
@@ -38,15 +37,14 @@ SETTINGS = {
 DISPOSABLE = {"fsync": "off", "synchronous_commit": "off", "shared_buffers": "32MB"}
 
 
-def is_initialised(home: Home) -> bool:
-    return (home.postgres / "PG_VERSION").exists()
+def address(home: Home) -> dict[str, Any]:
+    host = str(home.postgres_sockets)
+    return {"host": host, "port": SETTINGS["port"], "user": USER, "dbname": "postgres"}
 
 
 def is_ready(home: Home) -> bool:
     try:
-        psycopg.connect(
-            host=str(home.postgres_sockets), port=5432, user=USER, dbname=DATABASE
-        ).close()
+        psycopg.connect(**address(home)).close()
     except psycopg.OperationalError:
         return False
     return True
@@ -54,7 +52,7 @@ def is_ready(home: Home) -> bool:
 
 def server(home: Home, *, durable: bool = True) -> Child:
     """The home's Postgres, initialised if need be and not yet started."""
-    if not is_initialised(home):
+    if not (home.postgres / "PG_VERSION").exists():
         _initialise(home, durable=durable)
     settings = SETTINGS if durable else SETTINGS | DISPOSABLE
     data, options = _launch_in(home.postgres)
@@ -69,6 +67,8 @@ def server(home: Home, *, durable: bool = True) -> Child:
 
 
 def _initialise(home: Home, *, durable: bool) -> None:
+    if any(home.postgres.glob("*")):
+        raise Refusal(f"{home.postgres} is damaged; move it away and use `memsteward restore`.")
     # Built aside and renamed, so that an interrupted first start leaves no half-made cluster.
     draft = home.path / "postgres.new"
     shutil.rmtree(draft, ignore_errors=True)
@@ -86,7 +86,7 @@ def _initialise(home: Home, *, durable: bool) -> None:
             "set MEMSTEWARD_CACHE to a folder that all users can read."
         ) from error
     except subprocess.CalledProcessError as error:
-        cause = error.stderr.strip().partition("\n")[0]
+        cause = first_line(error.stderr)
         raise Refusal(f"Postgres could not create its files in {home.path} ({cause}).") from error
     draft.rename(home.postgres)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memsteward.embedded.locks import wait_for_lock
 from memsteward.home import cache_folder
-from memsteward.refusal import Refusal
+from memsteward.refusal import Refusal, first_line
 
 # A data folder opens only under the major version that made it.
 POSTGRES_MAJOR = 18
@@ -59,7 +59,7 @@ async def _download(prefix: Path) -> None:
             records, prefix, cache_dir=downloads / "packages", show_progress=sys.stderr.isatty()
         )
     except Exception as error:  # The library's errors share no narrower base class.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise Refusal(
             f"Could not fetch Postgres and Valkey from {channel} ({cause}); check the "
             "connection, or set DATABASE_URL and REDIS_URL to servers of your own."
