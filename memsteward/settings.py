@@ -17,6 +17,8 @@ env = environ.Env()
 _home = Home.from_environment()
 HOME: Path = _home.path
 CACHE_DIR: Path = cache_folder()
+ENCODER_DIR: str = env.str("MEMSTEWARD_ENCODER_DIR", "")
+ENCODER_THREADS: int = env.int("MEMSTEWARD_ENCODER_THREADS", 1)
 
 # A wheel carries templates, static files and translations inside the package.
 _package = Path(__file__).resolve().parent

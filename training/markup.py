@@ -26,6 +26,18 @@ class Claim:
     span: Span
     values: tuple[Span, ...]
 
+    @property
+    def topic(self) -> str:
+        return re.split("[+/-]", self.label)[0]
+
+    @property
+    def negative(self) -> bool:
+        return "-" in self.label
+
+    @property
+    def flags(self) -> set[str]:
+        return set(self.label.split("/")[1:])
+
 
 @dataclass(frozen=True)
 class Example:
@@ -36,6 +48,10 @@ class Example:
 
 def parse_turn(line: str) -> Example:
     previous, _, marked = line.replace("\\n", "\n").rpartition(" >> ")
+    return parse_marked(marked, previous)
+
+
+def parse_marked(marked: str, previous: str) -> Example:
     text, claims = "", []
     pieces = CLAIM.split(marked)
     for plain, label, words in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):

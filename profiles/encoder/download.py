@@ -1,6 +1,5 @@
 """Fetch the encoder's published weights and compile them, once, into the shared cache."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -48,9 +47,9 @@ def ensure_encoder() -> Path:
 
 def published_model() -> Path:
     """The folder that holds FILES: the operator's, or else a download from the hub."""
-    if not (named := os.environ.get("MEMSTEWARD_ENCODER_DIR")):
+    if not settings.ENCODER_DIR:
         return download_model()
-    folder = Path(named).expanduser()
+    folder = Path(settings.ENCODER_DIR).expanduser()
     for name in FILES:
         if not (folder / name).is_file():
             raise EncoderUnavailable(

@@ -1,6 +1,5 @@
 """Run the compiled encoder."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, wraps
@@ -10,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 import onnxruntime
 import tokenizers
+from django.conf import settings
 from numpy.typing import NDArray
 
 from profiles.encoder.download import MODEL, ensure_encoder
@@ -28,7 +28,7 @@ class Network:
 
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(os.environ.get("MEMSTEWARD_ENCODER_THREADS", 1))
+        options.intra_op_num_threads = settings.ENCODER_THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Without this, int8 products overflow on x86 processors that lack VNNI.
         options.add_session_config_entry("session.x64quantprecision", "1")

@@ -1,0 +1,114 @@
+"""The default extractor: a small trained tagger, with no key and no network."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from profiles.candidates import Candidate, Flag
+from profiles.extraction.claims import candidates_of
+from profiles.extraction.interface import Extractor, Utterance
+from profiles.extraction.operator_fields import fit_policy, unmarked_clauses
+from profiles.extraction.tagger.mentions import tag
+from profiles.extraction.tagger.network import tagger
+from profiles.extraction.tagger.tokens import own_turn_context
+from profiles.policy.schema import Policy
+from profiles.text.pasted import blank_pasted
+from profiles.vocabulary import Source
+
+CORRECTING = re.compile(
+    r"\W{0,3}(?:\*|(?:oh,? |ah,? |um,? )?(?:sorry|w?h?oops|wait|no,? wait|no,|i mean|i meant"
+    r"|actually|typo|my bad|my mistake|correction|make that|scratch that)(?![a-z])"
+    r"|[哦啊呃额噢]?[，, ]?"
+    r"(?:不对|不好意思|抱歉|对不起|[说打写记]?错了|哦不|我是说|更正|纠正|口误|手滑))",
+    re.IGNORECASE,
+)
+LONGEST_CORRECTION = 120
+
+
+class LocalExtractor:
+    @property
+    def version(self) -> str:
+        return f"local-{tagger().version}"
+
+    def extract(self, utterances: Sequence[Utterance], policy: Policy) -> list[list[Candidate]]:
+        found = read([(each.text, each.assistant_before) for each in utterances], policy)
+        for index, utterance in enumerate(utterances):
+            if may_correct(utterance):
+                found[index] = with_corrections(found[index], utterance, policy)
+        return found
+
+
+def local_extractor() -> Extractor:
+    return LocalExtractor()
+
+
+def read(turns: list[tuple[str, str]], policy: Policy) -> list[list[Candidate]]:
+    turns = [(blank_pasted(text), before) for text, before in turns]
+    found = []
+    for (text, _), tagged in zip(turns, tag(tagger(), turns), strict=True):
+        candidates = [
+            candidate
+            for mention in tagged.mentions
+            for candidate in candidates_of(mention, text, policy)
+        ]
+        candidates += unmarked_clauses(text, [mention.span for mention in tagged.mentions], policy)
+        found.append(fit_policy(without_repeats(candidates), policy))
+    return found
+
+
+def without_repeats(candidates: list[Candidate]) -> list[Candidate]:
+    """Of claims that a turn makes more than once, keep the surest."""
+    best: dict[object, Candidate] = {}
+    for each in candidates:
+        key = (each.field, each.value.casefold(), each.polarity, each.lifetime, each.flags)
+        if key not in best or each.confidence > best[key].confidence:
+            best[key] = each
+    return list(best.values())
+
+
+def may_correct(utterance: Utterance) -> bool:
+    short = len(utterance.text) <= LONGEST_CORRECTION
+    return bool(short and utterance.user_before and CORRECTING.match(utterance.text))
+
+
+def with_corrections(
+    found: list[Candidate], utterance: Utterance, policy: Policy
+) -> list[Candidate]:
+    """Read "sorry, L" again in the light of "I wear size M"."""
+    before = blank_pasted(utterance.user_before)[-LONGEST_CORRECTION:]
+    earlier, again = read([(before, ""), (utterance.text, own_turn_context(before))], policy)
+    earlier = [each for each in earlier if not each.flags and each.source == Source.STATED]
+    for later in again:
+        bare = later.quote == later.value or later.quote.isdigit()
+        same_field = [each for each in earlier if each.field == later.field]
+        targets = same_field or (earlier if bare and len(earlier) == 1 else [])
+        if later.flags or not targets:
+            continue
+        target = targets[-1]
+        # "Actually I also like jazz" adds to a list and corrects nothing.
+        if bare or policy.spec(later.field).values == "single" or later.field == "preference.size":
+            others = [each for each in found if not overlaps(each, later)]
+            return [*others, corrected(target, later) if bare else flagged(later)]
+    return found
+
+
+def corrected(target: Candidate, later: Candidate) -> Candidate:
+    """The earlier claim with its value replaced."""
+    reworded = target.value in target.text
+    return replace(
+        flagged(later),
+        field=target.field,
+        text=target.text.replace(target.value, later.value) if reworded else later.text,
+        polarity=target.polarity,
+        lifetime=target.lifetime,
+        language=target.language,
+        sensitivity=target.sensitivity or later.sensitivity,
+    )
+
+
+def flagged(candidate: Candidate) -> Candidate:
+    return replace(candidate, flags=frozenset({Flag.CORRECTION}))
+
+
+def overlaps(first: Candidate, second: Candidate) -> bool:
+    return first.value in second.quote or second.value in first.quote

@@ -1,0 +1,1 @@
+"""The trained model that marks claims in a turn; training/ builds its weights."""

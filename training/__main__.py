@@ -1,0 +1,35 @@
+"""Train the tagger, calibrate it on held-out data, and write its weights into the package."""
+
+import argparse
+import os
+from pathlib import Path
+
+import torch
+
+from profiles.extraction.tagger.network import WEIGHTS
+from training import dataset, evaluate
+from training.fit import fit
+from training.model import Model
+
+parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+parser.add_argument("corpus", type=Path, help="the folder of public chat text")
+parser.add_argument("--out", type=Path, default=WEIGHTS)
+parser.add_argument("--epochs", type=int, default=6, help="0 only measures the weights at --out")
+parser.add_argument("--rate", type=float, default=2e-4)
+parser.add_argument("--frozen", type=int, default=4, help="lower layers left as published")
+parser.add_argument("--layers", type=int, default=12, help="layers used")
+parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+parser.add_argument("--seed", type=int, default=0)
+options = parser.parse_args()
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
+torch.set_num_threads(options.threads)
+torch.manual_seed(options.seed)
+training, held_out = dataset.load(options.corpus)
+print(f"{len(training.turns)} turns and {len(training.pairs)} pairs to train on", flush=True)
+if options.epochs:
+    model = Model(options.frozen, options.layers)
+    fit(model, training, epochs=options.epochs, rate=options.rate, seed=options.seed)
+    model.save(options.out)
+    evaluate.calibrate(options.out, held_out)
+evaluate.report(options.out, held_out)
