@@ -69,7 +69,10 @@ class Hold(TextChoices):
     PRIVILEGE = "privilege", _("Claims a privilege or gives an order")
     CONFLICT = "conflict", _("Contradicts another memory")
     COOLDOWN = "cooldown", _("The value changed too recently")
-    PROPOSAL = "proposal", _("Proposed by a re-evaluation")
+
+
+# The holds that a memory has left behind once it has been active.
+ADMITTED = (Hold.DOUBT, Hold.POOL, Hold.COOLDOWN)
 
 
 class Trigger(TextChoices):

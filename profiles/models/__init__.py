@@ -1,7 +1,7 @@
 from profiles.models.changes import Change, ChangePayload
 from profiles.models.intakes import Event, Intake, Reconciliation, Turn
 from profiles.models.llm import LlmEndpoint
-from profiles.models.memories import Conflict, Evidence, Memory, Question, SealedVector
+from profiles.models.memories import Conflict, Evidence, Memory, Proposal, Question, SealedVector
 from profiles.models.messaging import OutboxMessage, StoredAnswer
 from profiles.models.projects import ApiKey, PolicyVersion, Project
 from profiles.models.subjects import Session, Subject, Tombstone
@@ -19,6 +19,7 @@ __all__ = [
     "OutboxMessage",
     "PolicyVersion",
     "Project",
+    "Proposal",
     "Question",
     "Reconciliation",
     "SealedVector",

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+from datetime import timezone as tz
 from uuid import uuid4
 
 from django.db import models
@@ -74,6 +76,11 @@ class Turn(Sealed):
     @property
     def text(self) -> str:
         return str(self.content.get("text", ""))
+
+    @property
+    def local_time(self) -> datetime:
+        """As the sender stamped it, which is what "yesterday" and "the weekend" go by."""
+        return self.at.astimezone(tz(timedelta(seconds=self.content["utc_offset"])))
 
 
 class Event(Sealed):

@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from profiles.vectors import Vector
 
 
+CONTENT_KEYS = ("text", "value", "metadata", "dated")
+# The columns that a change records beside the content, and that an undo restores.
+STATE_COLUMNS = (
+    *("field", "exclusive", "polarity", "status", "hold", "cleared", "lifetime", "source"),
+    *("confidence", "adjustments", "language", "scene", "visible_to", "sensitivity", "rule_id"),
+    *("said_at", "replaced_at", "confirmed_at", "valid_until", "expires_at", "hidden_at"),
+)
+
+
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible(self) -> Self:
         """Leaves out what is on its way to being erased."""
@@ -88,6 +97,9 @@ class Memory(Sealed):
 
     objects = MemoryQuerySet.as_manager()
 
+    # Never changed in place, so instances can share this.
+    content: dict[str, Any] = {}
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -129,6 +141,19 @@ class Memory(Sealed):
     @property
     def metadata(self) -> dict[str, Any]:
         return dict(self.content.get("metadata") or {})
+
+    def state(self) -> dict[str, Any]:
+        return self.content | {column: getattr(self, column) for column in STATE_COLUMNS}
+
+    def assign(self, state: dict[str, Any]) -> Self:
+        """Take on any part of a state, also one that has been through JSON. Saves nothing."""
+        self.content = self.content | {key: state[key] for key in CONTENT_KEYS if key in state}
+        for column, value in state.items():
+            if column not in CONTENT_KEYS:
+                field = self._meta.get_field(column)
+                is_time = isinstance(field, models.DateTimeField) and isinstance(value, str)
+                setattr(self, column, datetime.fromisoformat(value) if is_time else value)
+        return self
 
     def status_at(self, now: datetime) -> str:
         """Expiry counts from its moment, whether or not the scheduler has been round."""
@@ -213,6 +238,25 @@ class Conflict(models.Model):
             models.UniqueConstraint(
                 fields=["old", "new"], condition=Q(closed_at=None), name="one_open_conflict"
             )
+        ]
+
+
+class Proposal(models.Model):
+    """A re-evaluation's doubt about an active memory, which stays as it is until reviewed."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="proposals")
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="proposals")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="proposals")
+    reason = models.CharField(max_length=40)
+    # Where to move the memory; empty to take it out of use.
+    field = models.CharField(max_length=60, blank=True)
+    created_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["memory", "reason", "field"], name="one_proposal")
         ]
 
 

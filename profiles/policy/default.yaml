@@ -416,13 +416,8 @@ limits:
   max_profile_entries: 50
   max_memories: 10000
 
-sensitive_categories:
-  health: {en: Health, zh: 健康}
-  finance: {en: Finances, zh: 财务}
-  religion: {en: Religion, zh: 宗教}
-  politics: {en: Politics, zh: 政治}
-  sexuality: {en: Sexuality, zh: 性取向}
-  ethnicity: {en: Ethnicity, zh: 民族与种族}
+# Beside health, finance, religion, politics, sexuality and ethnicity, which always need consent.
+sensitive_categories: {}
 
 # Never stored, whatever the source or the consent.
 blocked_fields: [password, card_number, id_number, api_key]

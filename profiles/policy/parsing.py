@@ -88,7 +88,7 @@ def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
     if NOTE_FIELD not in policy.fields:
         yield ("profile_schema",), f"{NOTE_FIELD} is needed for facts that fit no other field"
     for field, spec in policy.fields.items():
-        if spec.sensitivity and spec.sensitivity not in policy.sensitive_categories:
+        if spec.sensitivity and spec.sensitivity not in policy.categories:
             place = ("profile_schema", *field.split("."), "sensitivity")
             yield place, f"{spec.sensitivity} is not among sensitive_categories"
     seen = set()

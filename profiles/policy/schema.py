@@ -39,6 +39,17 @@ class Wording(Section):
         return self.zh if language == "zh" else self.en
 
 
+# No policy can take these away.
+SENSITIVE_CATEGORIES = {
+    "health": Wording(en="Health", zh="健康"),
+    "finance": Wording(en="Finances", zh="财务"),
+    "religion": Wording(en="Religion", zh="宗教"),
+    "politics": Wording(en="Politics", zh="政治"),
+    "sexuality": Wording(en="Sexuality", zh="性取向"),
+    "ethnicity": Wording(en="Ethnicity", zh="民族与种族"),
+}
+
+
 class FieldSpec(Section):
     label: Wording
     template: Wording | None = None
@@ -83,6 +94,9 @@ class FieldSpec(Section):
         if language == "zh":
             return f"{label}：{'不是' * negative}{value}"
         return f"{label}: {'not ' * negative}{value}"
+
+
+RETIRED_FIELD = FieldSpec(label=Wording(en="Other", zh="其他"), half_life="never")
 
 
 class RuleTrigger(Section):
@@ -167,13 +181,18 @@ class Policy(Section):
         }
 
     @cached_property
+    def categories(self) -> dict[str, Wording]:
+        """Every category that needs consent."""
+        return SENSITIVE_CATEGORIES | self.sensitive_categories
+
+    @cached_property
     def rules(self) -> list[Rule]:
         """Highest priority first; equals keep their written order."""
         return sorted(self.profile_update_rules, key=lambda rule: -rule.priority)
 
     def spec(self, field: str) -> FieldSpec:
-        """A field's settings. One that left the schema still serves its memories, as notes."""
-        return self.fields.get(field) or FieldSpec(label=Wording(en="Note", zh="备注"))
+        """A field's settings. One that left the schema still serves its memories."""
+        return self.fields.get(field) or RETIRED_FIELD
 
     def threshold(self, field: str, rule: Rule | None = None) -> float:
         """The stricter of the field's and the rule's own, or the default where neither has one."""

@@ -1,0 +1,1 @@
+"""The gate: pure functions from a candidate, current memories and a policy to a decision."""

@@ -1,0 +1,108 @@
+"""What a recall must know beyond stored memories: session state, and turns not yet processed."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from uuid import UUID
+
+from django.utils import timezone
+
+from profiles import forgetting, session_state
+from profiles.drafts import Draft, current
+from profiles.extraction.local import local_extractor
+from profiles.gate.terms import Standing
+from profiles.intake.processing import process_queue
+from profiles.intake.reading import origin_of, read_turns
+from profiles.intake.sessions import find_session
+from profiles.models import Intake, Memory, Subject, Turn
+from profiles.neighbours import neighbours
+from profiles.policy.schema import Policy
+from profiles.sealing import Keyring
+from profiles.session_state import Entry
+from profiles.vocabulary import Lifetime, Status
+
+# The newest unprocessed turns that one recall will read.
+PREVIEW_TURNS = 20
+
+
+@dataclass(frozen=True)
+class Overlay:
+    # Unsaved memories: session state, and what the worker has yet to write.
+    memories: list[Memory] = field(default_factory=list)
+    # Stored memories that these replace or stand in for.
+    hides: set[UUID] = field(default_factory=set)
+
+
+def has_overlay(subject: Subject, now: datetime) -> bool:
+    """False for most recalls, and known from the subject's row alone."""
+    until = subject.session_state_until
+    return subject.due_at is not None or (until is not None and until > now)
+
+
+def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Overlay:
+    """Read the subject's memories after this, and its version again: the worker may have written."""
+    now = timezone.now()
+    if subject.use_paused or not has_overlay(subject, now):
+        return Overlay()
+    ring = Keyring()
+    # The queue is read before Redis, as a worker writes them in the other order.
+    turns = queued_turns(subject) if subject.due_at else []
+    slots = session_state.load(ring, subject.id)
+    previewed = preview(ring, subject, policy, turns, slots) if turns else []
+    if previewed is None:
+        # A request to forget is carried out for real, so that it holds in every session.
+        process_queue(subject.id, local_extractor())
+        previewed, slots = [], session_state.load(ring, subject.id)
+    said = [entry for slot, entries in slots.items() if slot.startswith("said:") for entry in entries]
+    entries = [
+        entry
+        for entry in said + previewed
+        if entry.memory.status_at(now) == Status.ACTIVE
+    ]
+    if any(entry.memory.lifetime == Lifetime.SESSION for entry in entries):
+        session = find_session(subject, session_id, now, policy.limits.session_gap)
+        entries = [entry for entry in entries if holds_in(entry.memory, session and session.id)]
+    return Overlay(*current(entries))
+
+
+def holds_in(memory: Memory, session_id: UUID | None) -> bool:
+    return memory.lifetime != Lifetime.SESSION or memory.session_id == session_id
+
+
+def queued_turns(subject: Subject) -> list[Turn]:
+    queued = Turn.objects.filter(
+        intake__subject=subject.id,
+        intake__status=Intake.Status.QUEUED,
+        intake__imported=False,
+        role=Turn.Role.USER,
+    )
+    return list(queued.select_related("session", "intake").order_by("-position")[:PREVIEW_TURNS])[::-1]
+
+
+def preview_slot(turn: Turn) -> str:
+    # With a part of the ciphertext, so that a turn redacted by an erasure is read again.
+    return f"preview:{turn.id}:{bytes(turn.sealed[-8:]).hex()}"
+
+
+def preview(
+    ring: Keyring, subject: Subject, policy: Policy, turns: list[Turn], slots: dict[str, list[Entry]]
+) -> list[Entry] | None:
+    """Run the local extractor and the gate on each turn, once. None if one asks to forget."""
+    wanted = {preview_slot(turn) for turn in turns}
+    session_state.drop(subject.id, [s for s in slots if s.startswith("preview:") and s not in wanted])
+    known = [entry for turn in turns for entry in slots.get(preview_slot(turn), [])]
+    unread = ring.open_all(turn for turn in turns if preview_slot(turn) not in slots)
+    if not unread:
+        return known
+    extractor = local_extractor()
+    standing = Standing.of(ring.open(subject), policy, timezone.now())
+    draft = Draft(standing, subject.id, partial(neighbours, ring, policy=policy), known)
+    for turn, candidates in read_turns(ring, subject, unread, extractor, policy):
+        if any(map(forgetting.is_request, candidates)):
+            return None
+        before = len(draft.entries)
+        draft.consider(candidates, origin_of(turn, extractor))
+        ttl = policy.limits.session_ttl
+        new = draft.entries[before:]
+        session_state.put(ring, subject.id, preview_slot(turn), new, day=turn.received_at, ttl=ttl)
+    return draft.entries

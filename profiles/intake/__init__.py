@@ -1,0 +1,1 @@
+"""From accepting messages and events to writing what they hold."""

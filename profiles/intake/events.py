@@ -1,0 +1,216 @@
+"""Accept business and behaviour events, and read candidates from them."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+from profiles import tombstones
+from profiles.candidates import HABIT_FIELD, Candidate, Flag
+from profiles.ciphers import keyed_hash
+from profiles.edits import PIPELINE, Edit, editing_user
+from profiles.intake import queue
+from profiles.intake.sessions import mark_for_others, session_at
+from profiles.models import Event, Intake, Project, Turn
+from profiles.policy.routing import route
+from profiles.policy.schema import Policy, Wording
+from profiles.reasons import Reason
+from profiles.statements import Statement, candidates_of, worded
+from profiles.text.secrets import mask_secrets
+from profiles.text.topics import mask_topics
+from profiles.vocabulary import HAN, Language, Polarity, Source, Trigger
+
+WEEKEND = Wording(en="{} at weekends", zh="常在周末{}")
+WEEKDAY = Wording(en="{} on weekdays", zh="常在工作日{}")
+HABIT_CONFIDENCE = 0.6
+
+
+@dataclass(frozen=True)
+class Item:
+    """One fact of an event, or one guess derived from it."""
+
+    key: str
+    value: str
+    derived: bool
+    confidence: float
+    polarity: str = Polarity.POSITIVE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Happening:
+    id: str
+    type: str
+    items: list[Item] = field(default_factory=list)
+    at: datetime | None = None
+    sequence: int | None = None
+    # What the user was doing, such as "plans trips"; by default the policy's word for the type.
+    activity: str = ""
+    for_someone_else: bool = False
+    gift_session: bool = False
+
+
+def accept_event(
+    project: Project,
+    user_id: str,
+    event: Happening,
+    *,
+    session_id: str | None = None,
+    scene: str = "",
+    caller_waits: bool = False,
+) -> Intake:
+    """A second delivery of an event returns the first one's intake."""
+    try:
+        with editing_user(project, user_id, PIPELINE) as edit:
+            lookup = event_lookup(project, event.id)
+            if earlier := edit.subject.events.filter(lookup=lookup).select_related("intake").first():
+                return earlier.intake
+            fingerprint = keyed_hash("event", bytes(edit.subject.lookup), event.id)
+            if is_about_the_erased(edit, event, fingerprint):
+                raise queue.NothingNew
+            intake = store(edit, event, fingerprint, session_id, scene)
+            queue.enqueue(edit, at_once=True, caller_waits=caller_waits)
+            return intake
+    except queue.NothingNew:
+        return queue.ignored(project, Reason.ERASED)
+
+
+def event_lookup(project: Project, event_id: str) -> bytes:
+    return keyed_hash("event-id", project.id, event_id)
+
+
+def is_about_the_erased(edit: Edit, event: Happening, fingerprint: bytes) -> bool:
+    """After an erasure, events count again only once the user has come back and chatted."""
+    lookup = bytes(edit.subject.lookup)
+    cutoffs = tombstones.cutoffs([lookup, fingerprint])
+    if lookup not in cutoffs or fingerprint in cutoffs:
+        return fingerprint in cutoffs
+    came_back = edit.subject.turns.filter(role=Turn.Role.USER).exists()
+    return not came_back or (event.at is not None and event.at <= cutoffs[lookup])
+
+
+def store(
+    edit: Edit, event: Happening, fingerprint: bytes, session_id: str | None, scene: str
+) -> Intake:
+    subject, at = edit.subject, min(event.at or edit.now, edit.now)
+    items, reasons = savable_items(edit, event)
+    intake = Intake.objects.create(
+        project=subject.project,
+        subject=subject,
+        scene=scene,
+        outcomes=[queue.dropped(reason) for reason in reasons],
+        received_at=edit.now,
+    )
+    session = session_at(edit, session_id, at)
+    if event.gift_session or scene == "gift":
+        mark_for_others(session)
+    subject.turn_count += 1
+    turn = Turn(subject=subject, intake=intake, session=session, position=subject.turn_count)
+    turn.role, turn.fingerprint, turn.at, turn.received_at = Turn.Role.EVENT, fingerprint, at, edit.now
+    content = {
+        "type": event.type,
+        "items": [asdict(item) for item in items],
+        "activity": "" if subject.learning_paused else mask_secrets(event.activity).text,
+        "for_someone_else": event.for_someone_else,
+        "utc_offset": (at.utcoffset() or timedelta(0)).total_seconds(),
+    }
+    edit.ring.seal(turn, content).save(force_insert=True)
+    record = Event(
+        project=subject.project,
+        subject=subject,
+        intake=intake,
+        lookup=event_lookup(subject.project, event.id),
+        type=event.type,
+        sequence=event.sequence,
+        at=at,
+        received_at=edit.now,
+    )
+    edit.ring.seal(record, {"id": event.id}).save(force_insert=True)
+    return intake
+
+
+def savable_items(edit: Edit, event: Happening) -> tuple[list[Item], list[Reason]]:
+    policy = edit.policy
+    topics = [*policy.blocked_topics, *edit.opened_subject.blocked]
+    blocked = {*policy.blocked_fields, *topics}
+    kept, reasons = [], []
+    for item in event.items:
+        labelled = f"{item.key.replace('_', ' ')}: {item.value}"
+        target = destination(policy, event.type, item)
+        if edit.subject.learning_paused:
+            reasons.append(Reason.PAUSED)
+        elif mask_secrets(labelled).kinds:
+            reasons.append(Reason.SECRET)
+        elif blocked & {item.key, target, target.rpartition(".")[2]} or (
+            mask_topics(item.value, topics) != item.value
+        ):
+            reasons.append(Reason.BLOCKED)
+        elif target not in policy.fields:
+            # An event often carries more than the schema wants; the rest is not ours to keep.
+            reasons.append(Reason.UNKNOWN_FIELD)
+        else:
+            kept.append(item)
+    return kept, reasons
+
+
+def statement_of(item: Item, field: str, language: Language | None = None) -> Statement:
+    return Statement(
+        field=field,
+        value=item.value,
+        polarity=Polarity(item.polarity),
+        source=Source.INFERRED if item.derived else Source.EVENT,
+        confidence=item.confidence,
+        language="zh" if HAN.search(item.value) else language,
+    )
+
+
+def destination(policy: Policy, event_type: str, item: Item) -> str:
+    draft = worded(statement_of(item, item.key), policy)
+    return route(policy, replace(draft, field=item.key, trigger=Trigger.EXTERNAL_EVENT), event_type)[0]
+
+
+def event_candidates(turn: Turn, policy: Policy, language: Language) -> list[Candidate]:
+    """Each keeps the event's own key as its field, for the rules to route."""
+    event_type = turn.content["type"]
+    items = [Item(**item) for item in turn.content["items"]]
+    targets = [destination(policy, event_type, item) for item in items]
+    statements = [statement_of(*pair, language) for pair in zip(items, targets, strict=True)]
+    for_others = turn.content["for_someone_else"]
+    candidates = [
+        replace(
+            candidate,
+            field=item.key,
+            quote=f"{event_type}: {item.key} = {item.value}",
+            trigger=Trigger.EXTERNAL_EVENT,
+            flags=candidate.flags | {Flag.OTHER_PERSON}
+            if for_others and not policy.spec(target).about_account
+            else candidate.flags,
+        )
+        for item, target, candidate in zip(items, targets, candidates_of(statements, policy), strict=True)
+    ]
+    return candidates if for_others else [*candidates, *habit_sightings(turn, policy, language)]
+
+
+def habit_sightings(turn: Turn, policy: Policy, language: Language) -> Iterator[Candidate]:
+    """Each time is a sighting for that part of the week, and evidence against the other."""
+    activity, usual = turn.content["activity"], policy.habits.get(turn.content["type"])
+    if activity:
+        language = "zh" if HAN.search(activity) else "en"
+    elif usual:
+        activity = usual.in_language(language)
+    else:
+        return
+    seen, unseen = (WEEKEND, WEEKDAY) if turn.local_time.weekday() >= 5 else (WEEKDAY, WEEKEND)
+    value = seen.in_language(language).format(activity)
+    statement = Statement(
+        text=value[0].upper() + value[1:],
+        field=HABIT_FIELD,
+        value=value,
+        source=Source.OBSERVED,
+        confidence=HABIT_CONFIDENCE,
+    )
+    yield replace(
+        candidates_of([statement], policy)[0],
+        quote=f"{turn.content['type']}: {activity}",
+        trigger=Trigger.EXTERNAL_EVENT,
+        opposes=unseen.in_language(language).format(activity),
+    )

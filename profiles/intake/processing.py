@@ -1,0 +1,151 @@
+"""Turn a subject's queued intakes into memories. Safe to run twice, or twice at once."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import Q
+from django.utils import timezone
+
+from profiles import forgetting
+from profiles.candidates import Candidate, Flag
+from profiles.edits import PIPELINE, Edit, editing
+from profiles.encoder.runtime import encoder
+from profiles.errors import Gone
+from profiles.extraction.choice import extractor_for
+from profiles.extraction.interface import ExtractionError, Extractor
+from profiles.gate.terms import Decision, Origin, Verdict
+from profiles.intake import queue
+from profiles.intake.reading import origin_of, read_turns
+from profiles.intake.sessions import mark_for_others
+from profiles.judging import Embeddings
+from profiles.models import Intake, Subject, Turn
+from profiles.sealing import Keyring
+from profiles.vocabulary import GUESSES
+from profiles.writes import Writer
+
+logger = logging.getLogger(__name__)
+
+BATCH_SIZE = 20
+MAX_ATTEMPTS = 5
+FIRST_RETRY = timedelta(seconds=10)
+UNSAVED = (Verdict.DROPPED, Verdict.SESSION, Verdict.DELETED)
+
+
+def process_queue(subject_id: UUID, extractor: Extractor | None = None) -> None:
+    while process_batch(subject_id, extractor):
+        pass
+
+
+def process_batch(subject_id: UUID, extractor: Extractor | None = None) -> bool:
+    """Write the oldest intakes in one transaction. Returns whether more are due."""
+    subject = Subject.objects.in_use().select_related("project").filter(id=subject_id).first()
+    if subject is None or subject.due_at is None:
+        return False
+    ready = Q(retry_at=None) | Q(retry_at__lte=timezone.now())
+    queued = subject.intakes.filter(ready, status=Intake.Status.QUEUED)
+    intakes = list(queued.order_by("received_at")[: BATCH_SIZE + 1])
+    with suppress(Gone):
+        settled = attempt(subject, intakes[:BATCH_SIZE], extractor or extractor_for(subject.project))
+        return len(intakes) > BATCH_SIZE or not settled
+    return False
+
+
+def attempt(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -> bool:
+    try:
+        return write(subject, intakes, extractor)
+    except (Gone, OperationalError, InterfaceError):
+        raise
+    except ExtractionError as error:
+        record_failure(subject, intakes, error.code, error.retry_after)
+    except Exception:
+        if len(intakes) > 1:
+            # One at a time, so that a poison message holds up none of the others.
+            return all([attempt(subject, [intake], extractor) for intake in intakes])  # noqa: C419
+        logger.exception("Intakes %s could not be processed", [str(i.id) for i in intakes])
+        record_failure(subject, intakes, "internal_error")
+    return True
+
+
+def write(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -> bool:
+    """Returns False, having written nothing, if an erasure or another worker came in between."""
+    ring = Keyring()
+    stored = Turn.objects.filter(intake__in=intakes).order_by("position")
+    turns = list(stored.select_related("session", "intake"))
+    # The slow part runs before the lock is taken.
+    read = read_turns(ring, subject, ring.open_all(turns), extractor, subject.project.policy)
+    texts = list({c.text for _, candidates in read for c in candidates if not c.flags})
+    embeddings = dict(zip(texts, encoder().embed(texts), strict=True)) if texts else {}
+
+    with editing(subject.id, PIPELINE) as edit:
+        unchanged = stored.filter(intake__status=Intake.Status.QUEUED).values_list("id", "sealed")
+        if list(unchanged) != [(turn.id, turn.sealed) for turn in turns]:
+            return False
+        # Copies, so that a failed batch leaves no outcomes on the caller's.
+        by_id = {intake.id: copy(intake) for intake in intakes}
+        sessions = {turn.session_id: turn.session for turn in turns}
+        for turn, candidates in read:
+            turn.session = sessions[turn.session_id]
+            outcomes = outcomes_of(edit, candidates, origin_of(turn, extractor), embeddings)
+            by_id[turn.intake_id].outcomes = [*by_id[turn.intake_id].outcomes, *outcomes]
+        for intake in by_id.values():
+            intake.status, intake.finished_at = Intake.Status.DONE, edit.now
+            intake.extractor, intake.error = extractor.version, ""
+            intake.save(update_fields=["status", "finished_at", "extractor", "error", "outcomes"])
+        queue.reschedule(edit)
+    return True
+
+
+def outcomes_of(
+    edit: Edit, candidates: Sequence[Candidate], origin: Origin, embeddings: Embeddings
+) -> Iterator[dict[str, Any]]:
+    """Apply one turn's candidates. An outcome points into its turn, and holds no words."""
+    for request in filter(forgetting.is_request, candidates):
+        verdict, reason = forgetting.obey(edit, request, origin)
+        yield {"decision": verdict, "reasons": [reason], "turn_id": str(origin.turn_id)}
+    facts = [candidate for candidate in candidates if not forgetting.is_request(candidate)]
+    if origin.session and not origin.event_type and any(map(is_for_somebody_else, facts)):
+        mark_for_others(origin.session)
+    for candidate, decision in Writer(edit, origin, embeddings).consider(facts):
+        yield outcome(candidate, decision, origin)
+
+
+def is_for_somebody_else(candidate: Candidate) -> bool:
+    """Talk of another person's tastes: what is browsed next is likely a gift."""
+    taste = candidate.field.startswith("preference.") or candidate.source in GUESSES
+    return taste and Flag.OTHER_PERSON in candidate.flags
+
+
+def outcome(candidate: Candidate, decision: Decision, origin: Origin) -> dict[str, Any]:
+    claim = decision.claim
+    return {
+        "decision": decision.verdict,
+        "reasons": list(decision.reasons),
+        "field": claim.field,
+        "source": claim.source,
+        "confidence": claim.confidence,
+        "rule_id": claim.rule_id or None,
+        "memory_id": None if decision.verdict in UNSAVED else str(decision.memory.id),
+        "turn_id": str(origin.turn_id),
+        "span": candidate.span,
+    }
+
+
+def record_failure(
+    subject: Subject, intakes: Sequence[Intake], code: str, retry_after: float | None = None
+) -> None:
+    with editing(subject.id, PIPELINE) as edit:
+        ids = [intake.id for intake in intakes]
+        for intake in Intake.objects.filter(id__in=ids, status=Intake.Status.QUEUED):
+            backoff = max(FIRST_RETRY * 4**intake.attempts, timedelta(seconds=retry_after or 0))
+            intake.attempts += 1
+            intake.error, intake.retry_at = code, edit.now + backoff
+            if intake.attempts >= MAX_ATTEMPTS:
+                intake.status, intake.finished_at = Intake.Status.FAILED, edit.now
+            intake.save()
+        queue.reschedule(edit)

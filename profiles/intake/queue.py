@@ -1,0 +1,87 @@
+"""When a subject's queued intakes are due, and telling a worker so."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+import redis
+from django.db import transaction
+from django.db.models import Min
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from profiles.dispatch import redis_client, send
+from profiles.edits import PIPELINE, Edit, editing, editing_user
+from profiles.models import Intake, Project, Subject, Turn
+from profiles.reasons import Reason
+
+SWEEP_SIZE = 500
+# How long a sent task is trusted to run before the sweep sends it again.
+RESEND_AFTER = timedelta(seconds=30)
+
+
+class NothingNew(Exception):
+    """Raised inside an edit, so that a replay for an erased user leaves no subject behind."""
+
+
+def dropped(reason: Reason) -> dict[str, object]:
+    return {"decision": "dropped", "reasons": [reason]}
+
+
+def ignored(project: Project, reason: Reason, subject: Subject | None = None) -> Intake:
+    return Intake.objects.create(
+        project=project,
+        subject=subject,
+        status=Intake.Status.DONE,
+        outcomes=[dropped(reason)],
+        finished_at=timezone.now(),
+    )
+
+
+def enqueue(edit: Edit, *, at_once: bool, caller_waits: bool) -> None:
+    """Writes are batched: a subject's turns wait for a few more, or for a little while."""
+    subject, limits = edit.subject, edit.policy.limits
+    queued = Turn.objects.filter(
+        intake__subject=subject, intake__status=Intake.Status.QUEUED, role=Turn.Role.USER
+    )
+    if at_once or (not caller_waits and queued.count() >= limits.batch_messages):
+        subject.due_at = edit.now
+        if not caller_waits:
+            transaction.on_commit(partial(dispatch, subject.id))
+    else:
+        deadline = edit.now + limits.batch_wait
+        subject.due_at = min(deadline, subject.due_at or deadline)
+
+
+def reschedule(edit: Edit) -> None:
+    queued = edit.subject.intakes.filter(status=Intake.Status.QUEUED)
+    edit.subject.due_at = queued.aggregate(due=Min(Coalesce("retry_at", "received_at")))["due"]
+
+
+def retry(intake: Intake) -> None:
+    """Queue a failed intake again."""
+    if intake.subject_id is None:
+        return
+    with editing(intake.subject_id, PIPELINE) as edit:
+        failed = Intake.objects.filter(id=intake.id, status=Intake.Status.FAILED)
+        if failed.update(status=Intake.Status.QUEUED, attempts=0, retry_at=None, finished_at=None):
+            enqueue(edit, at_once=True, caller_waits=False)
+
+
+def sent_key(subject_id: UUID) -> str:
+    return f"intake-sent:{subject_id}"
+
+
+def dispatch(subject_id: UUID) -> None:
+    with suppress(redis.RedisError):
+        if redis_client().set(sent_key(subject_id), 1, nx=True, ex=RESEND_AFTER):
+            send("profiles.tasks.process_intakes", subject_id)
+
+
+def sweep() -> None:
+    """Send what has come due, and whatever the broker lost."""
+    due = Subject.objects.in_use().filter(due_at__lte=timezone.now()).order_by("due_at")
+    for subject_id in due.values_list("id", flat=True)[:SWEEP_SIZE]:
+        dispatch(subject_id)

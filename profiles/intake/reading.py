@@ -1,0 +1,69 @@
+"""Open stored turns, with the turns before them, and read their candidates."""
+
+from collections.abc import Sequence
+from typing import cast
+from uuid import UUID
+
+from profiles.candidates import Candidate
+from profiles.extraction.interface import Extractor, Utterance
+from profiles.gate.terms import Origin
+from profiles.intake.events import event_candidates
+from profiles.models import Subject, Turn
+from profiles.policy.schema import Policy
+from profiles.sealing import Keyring
+from profiles.vocabulary import Language
+
+# How far back, among all the subject's turns, the turns before one are looked for.
+CONTEXT_REACH = 8
+
+
+def read_turns(
+    ring: Keyring, subject: Subject, turns: Sequence[Turn], extractor: Extractor, policy: Policy
+) -> list[tuple[Turn, list[Candidate]]]:
+    """Takes opened turns in order of arrival; returns the user's and the events' candidates."""
+    heard = utterances(with_context(ring, subject, turns))
+    spoken = [turn for turn in turns if turn.role == Turn.Role.USER and turn.text]
+    found = extractor.extract([heard[turn.id] for turn in spoken], policy) if spoken else []
+    candidates = dict(zip((turn.id for turn in spoken), found, strict=True))
+    language = cast("Language", subject.language)
+    for turn in turns:
+        if turn.role == Turn.Role.EVENT:
+            candidates[turn.id] = event_candidates(turn, policy, language)
+    return [(turn, candidates[turn.id]) for turn in turns if turn.id in candidates]
+
+
+def with_context(ring: Keyring, subject: Subject, turns: Sequence[Turn]) -> list[Turn]:
+    held = {turn.position for turn in turns}
+    reach = {position - back for position in held for back in range(1, CONTEXT_REACH)}
+    wanted = [position for position in reach - held if position > 0]
+    before = ring.open_all(Turn.objects.filter(subject=subject, position__in=wanted))
+    return sorted([*before, *turns], key=lambda turn: turn.position)
+
+
+def utterances(turns: Sequence[Turn]) -> dict[UUID, Utterance]:
+    heard = {}
+    assistant_before: dict[UUID, str] = {}
+    user_before: dict[UUID, str] = {}
+    for turn in turns:
+        session = turn.session_id
+        if turn.role == Turn.Role.ASSISTANT:
+            assistant_before[session] = turn.text
+        elif turn.role == Turn.Role.USER:
+            asked = assistant_before.pop(session, "")
+            heard[turn.id] = Utterance(turn.text, asked, user_before.get(session, ""))
+            user_before[session] = turn.text
+    return heard
+
+
+def origin_of(turn: Turn, extractor: Extractor) -> Origin:
+    is_event = turn.role == Turn.Role.EVENT
+    return Origin(
+        said_at=turn.local_time,
+        session=turn.session,
+        turn_id=turn.id,
+        speaker=turn.role,
+        extractor="" if is_event else extractor.version,
+        event_type=turn.content["type"] if is_event else "",
+        imported=turn.intake.imported,
+        scene=turn.intake.scene,
+    )
