@@ -125,7 +125,8 @@ MIDDLEWARE = [
 ]
 
 REST_FRAMEWORK: dict[str, Any] = {
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "profiles.api.schema.ApiSchema",
+    "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Memsteward",
@@ -135,6 +136,9 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
+    # Choices are written out in place, so that equal names in different calls cannot clash.
+    "POSTPROCESSING_HOOKS": [],
+    "COMPONENT_SPLIT_PATCH": False,
 }
 
 # Databases
@@ -165,14 +169,32 @@ CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_DB_REUSE_MAX = 1000
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+
+def _every(seconds: int, task: str, *args: str) -> dict[str, Any]:
+    # A run that has waited too long is dropped: the next one does the same work.
+    return {"task": task, "args": args, "schedule": seconds, "options": {"expires": seconds * 5}}
+
+
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    "sweep-intakes": _every(2, "profiles.tasks.sweep_intakes"),
+    "deliver-outbox": _every(2, "profiles.tasks.deliver_outbox"),
+    "expire-overdue": _every(300, "profiles.tasks.sweep", "expire_overdue"),
+    "release-cooled": _every(300, "profiles.tasks.sweep", "release_cooled"),
+    "decay": _every(6 * 3600, "profiles.tasks.sweep", "decay"),
+    "drop-old-turns": _every(3600, "profiles.tasks.sweep", "drop_old_turns"),
+    "drop-expired-records": _every(3600, "profiles.tasks.sweep", "drop_expired_records"),
+    "reevaluate-changed": _every(3600, "profiles.tasks.reevaluate_changed"),
+    "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
     "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
 }
 
 # Memories
 
 # Topic -> the functions that hear of it; see profiles.outbox.
-OUTBOX_CONSUMERS: dict[str, list[str]] = {}
+OUTBOX_CONSUMERS: dict[str, list[str]] = {
+    "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
+}
 # Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)
 

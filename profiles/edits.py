@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -19,6 +19,7 @@ from profiles.models import (
     ChangePayload,
     Conflict,
     Memory,
+    OutboxMessage,
     Project,
     Question,
     SealedVector,
@@ -166,7 +167,11 @@ class Edit:
         self.subject.save(update_fields=[c for c in columns if columns[c] != self._found[c]])
         self.ring.commit()
         if self._discarded:
-            destroy_keys(self.subject.id, self._discarded.values())
+            # Only after the commit, or a rollback would leave rows that nothing opens. The outbox
+            # does it again in case this process dies first.
+            purposes = list(self._discarded.values())
+            self.announce(outbox.KEYS_UNNEEDED, purposes=purposes)
+            transaction.on_commit(partial(destroy_keys, self.subject.id, purposes))
 
     def _subject_columns(self) -> dict[str, Any]:
         names = (field.attname for field in Subject._meta.concrete_fields)
@@ -249,3 +254,8 @@ def editing_user(project: Project, user_id: str, actor: Actor) -> Iterator[Edit]
         edit = Edit(subject, actor, ring)
         yield edit
         edit.finish()
+
+
+def destroy_unneeded_keys(message: OutboxMessage) -> None:
+    assert message.subject_id is not None
+    destroy_keys(message.subject_id, message.details["purposes"])

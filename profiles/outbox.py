@@ -25,6 +25,7 @@ DELETION_ASKED = "deletion.asked"  # question_id: asked in chat, hidden, not yet
 DELETION_CONFIRMED = "deletion.confirmed"  # question_id
 DELETION_WITHDRAWN = "deletion.withdrawn"  # question_id
 MEMORIES_DELETED = "memories.deleted"  # memory_ids, actor_kind, actor_id: hidden, to be erased
+KEYS_UNNEEDED = "keys.unneeded"  # purposes
 URGENT = {DELETION_ASKED, DELETION_CONFIRMED, DELETION_WITHDRAWN, MEMORIES_DELETED}
 
 BATCH_SIZE = 200

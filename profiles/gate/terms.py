@@ -111,3 +111,16 @@ class Decision:
     @property
     def memory(self) -> Memory:
         return self.target or self.claim
+
+    def outcome(self) -> dict[str, Any]:
+        """What callers are told. It holds no words of the user's, so it can be stored in clear."""
+        saved = self.verdict not in (Verdict.DROPPED, Verdict.SESSION, Verdict.DELETED)
+        return {
+            "decision": self.verdict,
+            "reasons": list(self.reasons),
+            "field": self.claim.field,
+            "source": self.claim.source,
+            "confidence": self.claim.confidence,
+            "rule_id": self.claim.rule_id or None,
+            "memory_id": str(self.memory.id) if saved else None,
+        }

@@ -34,7 +34,15 @@ logger = logging.getLogger(__name__)
 BATCH_SIZE = 20
 MAX_ATTEMPTS = 5
 FIRST_RETRY = timedelta(seconds=10)
-UNSAVED = (Verdict.DROPPED, Verdict.SESSION, Verdict.DELETED)
+
+
+def process_now(intake: Intake) -> Intake:
+    """Process an intake, and those queued before it, in this process. Returns it as it then is."""
+    if intake.subject_id is None or intake.status != Intake.Status.QUEUED:
+        return intake
+    process_queue(intake.subject_id)
+    # It is gone if its subject was erased meanwhile.
+    return Intake.objects.filter(id=intake.id).first() or intake
 
 
 def process_queue(subject_id: UUID, extractor: Extractor | None = None) -> None:
@@ -112,28 +120,13 @@ def outcomes_of(
     if origin.session and not origin.event_type and any(map(is_for_somebody_else, facts)):
         mark_for_others(origin.session)
     for candidate, decision in Writer(edit, origin, embeddings).consider(facts):
-        yield outcome(candidate, decision, origin)
+        yield decision.outcome() | {"turn_id": str(origin.turn_id), "span": candidate.span}
 
 
 def is_for_somebody_else(candidate: Candidate) -> bool:
     """Talk of another person's tastes: what is browsed next is likely a gift."""
     taste = candidate.field.startswith("preference.") or candidate.source in GUESSES
     return taste and Flag.OTHER_PERSON in candidate.flags
-
-
-def outcome(candidate: Candidate, decision: Decision, origin: Origin) -> dict[str, Any]:
-    claim = decision.claim
-    return {
-        "decision": decision.verdict,
-        "reasons": list(decision.reasons),
-        "field": claim.field,
-        "source": claim.source,
-        "confidence": claim.confidence,
-        "rule_id": claim.rule_id or None,
-        "memory_id": None if decision.verdict in UNSAVED else str(decision.memory.id),
-        "turn_id": str(origin.turn_id),
-        "span": candidate.span,
-    }
 
 
 def record_failure(

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
@@ -9,7 +10,7 @@ from django.db.models import F, Func, Q
 from django.utils import timezone
 
 from profiles.models.projects import Project
-from profiles.models.subjects import Session, Subject
+from profiles.models.subjects import Session, Subject, subject_lookup
 from profiles.sealing import Sealed, memory_key
 from profiles.vocabulary import LIVE, Hold, Lifetime, Polarity, Source, Status
 
@@ -30,6 +31,17 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def visible(self) -> Self:
         """Leaves out what is on its way to being erased."""
         return self.filter(hidden_at=None, subject__erased_at=None)
+
+    def of_user(self, project: Project, user_id: str) -> Self:
+        return self.visible().filter(subject__lookup=subject_lookup(project.id, user_id))
+
+    def in_status(self, statuses: Collection[str]) -> Self:
+        """By `Memory.status_at`. What waited in vain for consent is as good as deleted."""
+        overdue = Q(status__in=LIVE, expires_at__isnull=False, expires_at__lte=timezone.now())
+        wanted = Q(status__in=statuses) & ~overdue
+        if Status.EXPIRED in statuses:
+            wanted |= overdue & ~Q(hold=Hold.CONSENT)
+        return self.filter(wanted)
 
     def unexpired(self) -> Self:
         return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))

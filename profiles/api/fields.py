@@ -1,0 +1,59 @@
+"""Inputs that several calls share."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from profiles.vocabulary import MAX_MEMORY_LENGTH
+
+MAX_METADATA_BYTES = 16_000
+
+
+def user_id_field(**options: Any) -> serializers.CharField:
+    """Any string is an ordinary id, spaces and all."""
+    return serializers.CharField(max_length=255, trim_whitespace=False, **options)
+
+
+def optional_text(max_length: int, **options: Any) -> serializers.CharField:
+    return serializers.CharField(
+        max_length=max_length, required=False, allow_null=True, allow_blank=True, **options
+    )
+
+
+class UserQuerySerializer(serializers.Serializer[Any]):
+    user_id = user_id_field()
+
+
+class Moment(serializers.DateTimeField):
+    """Keeps the sender's UTC offset, by which relative dates are read. Without one it is UTC."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if not 1900 <= value.year <= 2200:
+            raise serializers.ValidationError("The year must be from 1900 to 2200.")
+        return value if timezone.is_aware(value) else value.replace(tzinfo=UTC)
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]})
+class Value(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=MAX_MEMORY_LENGTH, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(str(data).lower() if isinstance(data, bool) else data)
+
+
+class Metadata(serializers.DictField):
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        metadata = super().to_internal_value(data)
+        if len(orjson.dumps(metadata)) > MAX_METADATA_BYTES:
+            raise serializers.ValidationError(f"It must be at most {MAX_METADATA_BYTES} bytes.")
+        return dict(metadata)
+
+
+class Probability(serializers.FloatField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=1, **options)

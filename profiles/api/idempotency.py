@@ -1,0 +1,86 @@
+"""Give a POST that is sent again with the same Idempotency-Key the answer that it first got."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+import orjson
+from django.db import connection
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from profiles import ciphers
+from profiles.api.encoding import dump_json
+from profiles.api.problems import problem
+from profiles.edits import PIPELINE, editing
+from profiles.errors import Gone
+from profiles.models import Project, StoredAnswer
+from profiles.sealing import Keyring
+
+HEADER = "Idempotency-Key"
+
+
+@contextmanager
+def one_at_a_time(lookup: bytes) -> Iterator[None]:
+    number = int.from_bytes(lookup[:8], signed=True)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s::bigint)", [number])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s::bigint)", [number])
+
+
+def answer_once(
+    request: Request,
+    project: Project,
+    handle: Callable[[], Response],
+    about: Callable[[], UUID | None],
+    *,
+    only_reads: bool,
+) -> Response:
+    """`about` names the subject whose words the answer holds, once it has been made.
+
+    A call that `only_reads` is run again instead, if that subject has changed since.
+    """
+    lookup = ciphers.keyed_hash("idempotency", project.id, request.path, request.headers[HEADER])
+    digest = ciphers.keyed_hash(orjson.dumps(request.data, option=orjson.OPT_SORT_KEYS))
+    with one_at_a_time(lookup):
+        stored = StoredAnswer.objects.select_related("subject").filter(lookup=lookup).first()
+        if stored and bytes(stored.request_digest) != digest:
+            return problem(422, "key_reused", f"This {HEADER} was used with a different body.")
+        if stored and (replayed := replay(stored, only_reads=only_reads)):
+            return replayed
+        response = handle()
+        if stored:
+            stored.delete()
+        if response.status_code < 300:
+            answer = StoredAnswer(project=project, lookup=lookup, request_digest=digest)
+            keep(answer, response, about())
+        return response
+
+
+def keep(answer: StoredAnswer, response: Response, subject_id: UUID | None) -> None:
+    answer.status_code, body = response.status_code, dump_json(response.data)
+    if subject_id is None:
+        answer.sealed = ciphers.wrap(body, answer.id.bytes)
+        answer.save(force_insert=True)
+        return
+    with suppress(Gone), editing(subject_id, PIPELINE) as edit:
+        answer.subject = edit.subject
+        content = {"body": orjson.Fragment(body), "version": edit.subject.version}
+        edit.ring.seal(answer, content).save(force_insert=True)
+
+
+def replay(stored: StoredAnswer, *, only_reads: bool) -> Response | None:
+    subject = stored.subject
+    if subject is None:
+        body = orjson.loads(ciphers.unwrap(bytes(stored.sealed), stored.id.bytes))
+    elif subject.erased_at or not Keyring().open_all([stored]):
+        gone = "This request was carried out, and what it answered has since been erased."
+        return None if only_reads else problem(410, "erased", gone)
+    elif only_reads and (subject.due_at or stored.content["version"] != subject.version):
+        return None
+    else:
+        body = stored.content["body"]
+    return Response(body, status=stored.status_code, headers={"Idempotent-Replayed": "true"})

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from profiles.api import events, intakes, memories, policy, questions, users
+
+urlpatterns = [
+    path("messages", intakes.Messages.as_view()),
+    path("intakes/<uuid:intake_id>", intakes.IntakeDetail.as_view()),
+    path("intakes/<uuid:intake_id>/retry", intakes.IntakeRetry.as_view()),
+    path("events", events.Events.as_view()),
+    path("events/reconciliation", events.EventReconciliation.as_view()),
+    path("memories", memories.MemoryList.as_view()),
+    path("memories/<uuid:memory_id>", memories.MemoryDetail.as_view()),
+    path("memories/<uuid:memory_id>/history", memories.MemoryHistory.as_view()),
+    path("questions", questions.QuestionList.as_view()),
+    path("questions/<uuid:question_id>/answer", questions.QuestionAnswer.as_view()),
+    path("users/merge", users.UserMerge.as_view()),
+    path("policy", policy.PolicyDetail.as_view()),
+    path("policy/reevaluation", policy.Reevaluation.as_view()),
+]
