@@ -59,7 +59,9 @@ def keep_both(edit: Edit, conflict: Conflict, old_scene: str = "", new_scene: st
 def can_keep_both(conflict: Conflict) -> bool:
     """Whether the two can stand in one scene."""
     old, new = conflict.old, conflict.new
-    same_slot = old.field == new.field and (old.exclusive or new.exclusive or old.value == new.value)
+    same_slot = old.field == new.field and (
+        old.exclusive or new.exclusive or old.value == new.value
+    )
     return not same_slot and conflict.reason != Reason.HIGH_IMPACT and new.hold == Hold.CONFLICT
 
 

@@ -12,13 +12,23 @@ from profiles.gate.claims import adjusted, as_claim
 from profiles.gate.decision import refusal
 from profiles.gate.placement import is_pooled
 from profiles.gate.terms import Origin
-from profiles.models import Change, Conflict, Memory
+from profiles.models import Change, Memory
 from profiles.policy.schema import Policy
 from profiles.policy.values import typed_value
 from profiles.reasons import Reason
 from profiles.screen import screen
 from profiles.statements import Statement, candidates_of, refuse_secrets, refused
-from profiles.vocabulary import ADMITTED, HAN, LIVE, Language, Hold, Lifetime, Polarity, Source, Status, normalised
+from profiles.vocabulary import (
+    ADMITTED,
+    HAN,
+    LIVE,
+    Hold,
+    Language,
+    Lifetime,
+    Polarity,
+    Source,
+    Status,
+)
 from profiles.writes import add_evidence, readmit
 
 REVIEWER_LIFTS = (Hold.DOUBT, Hold.POOL, Hold.PRIVILEGE)
@@ -61,7 +71,11 @@ def confirm(edit: Edit, memory: Memory, changes: dict[str, Any] | None = None) -
     spec = edit.policy.spec(memory.field)
     if Source.CONFIRMED not in spec.allowed_sources:
         raise NotAllowed(_("This comes from the business's own records, and is changed there."))
-    state: dict[str, Any] = {"source": Source.CONFIRMED, "said_at": edit.now, "confirmed_at": edit.now}
+    state: dict[str, Any] = {
+        "source": Source.CONFIRMED,
+        "said_at": edit.now,
+        "confirmed_at": edit.now,
+    }
     if memory.valid_until and memory.valid_until <= edit.now:
         state["valid_until"] = edit.now + (spec.ttl or edit.policy.limits.temporary_ttl)
     state |= adjusted(memory, "confirmed", 1) | (changes or {})

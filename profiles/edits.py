@@ -1,4 +1,4 @@
-"""The one way to change a subject's memories: under its lock, and logged in the same transaction."""
+"""The one way to change a subject's memories: under its lock, logged in the same transaction."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -120,7 +120,9 @@ class Edit:
         elif had_copy and not vectors.has_working_copy(memory):
             vectors.drop_working_copies(self.subject.id, [memory.id])
         elif not had_copy and vectors.has_working_copy(memory):
-            vectors.put_working_copies(self.ring.open_all(SealedVector.objects.filter(memory=memory)))
+            vectors.put_working_copies(
+                self.ring.open_all(SealedVector.objects.filter(memory=memory))
+            )
         if {"status", "hold", "hidden_at"} & set(changed):
             self._close_moot_matters(memory)
         self._record(memory, action, reasons, related, old)
@@ -141,7 +143,11 @@ class Edit:
     def ask(self, kind: Question.Kind, **about: Any) -> Question:
         """Raise a question for the user, unless the same one is open already."""
         question, is_new = Question.objects.get_or_create(
-            subject=self.subject, kind=kind, closed_at=None, **about, defaults={"created_at": self.now}
+            subject=self.subject,
+            kind=kind,
+            closed_at=None,
+            **about,
+            defaults={"created_at": self.now},
         )
         if is_new:
             self.subject.has_unasked_questions = True

@@ -112,7 +112,9 @@ def named_by(
         spec = policy.spec(field)
         names = [spec.label.en, spec.label.zh, spec.description.replace("the user", "I")]
         closeness = max(float(vectors.embed(name) @ query) for name in names if name)
-        cosines |= {m.id: max(closeness, cosines.get(m.id, 0)) for m in memories if m.field == field}
+        cosines |= {
+            m.id: max(closeness, cosines.get(m.id, 0)) for m in memories if m.field == field
+        }
     floor = max(NAMED_FROM, max(cosines.values()) - NAMED_WITHIN)
     return [memory for memory in memories if cosines[memory.id] >= floor]
 

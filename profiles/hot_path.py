@@ -14,7 +14,7 @@ from profiles.gate.terms import Standing
 from profiles.intake.processing import process_queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import find_session
-from profiles.models import Intake, Memory, Subject, Turn
+from profiles.models import Intake, Memory, Session, Subject, Turn
 from profiles.neighbours import neighbours
 from profiles.policy.schema import Policy
 from profiles.sealing import Keyring
@@ -40,7 +40,7 @@ def has_overlay(subject: Subject, now: datetime) -> bool:
 
 
 def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Overlay:
-    """Read the subject's memories after this, and its version again: the worker may have written."""
+    """Read the subject's version and memories after this: the worker may have written since."""
     now = timezone.now()
     if subject.use_paused or not has_overlay(subject, now):
         return Overlay()
@@ -53,20 +53,19 @@ def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Ove
         # A request to forget is carried out for real, so that it holds in every session.
         process_queue(subject.id, local_extractor())
         previewed, slots = [], session_state.load(ring, subject.id)
-    said = [entry for slot, entries in slots.items() if slot.startswith("said:") for entry in entries]
-    entries = [
-        entry
-        for entry in said + previewed
-        if entry.memory.status_at(now) == Status.ACTIVE
+    said = [
+        entry for slot, entries in slots.items() if slot.startswith("said:") for entry in entries
     ]
+    entries = [entry for entry in said + previewed if entry.memory.status_at(now) == Status.ACTIVE]
     if any(entry.memory.lifetime == Lifetime.SESSION for entry in entries):
         session = find_session(subject, session_id, now, policy.limits.session_gap)
-        entries = [entry for entry in entries if holds_in(entry.memory, session and session.id)]
+        entries = [entry for entry in entries if holds_in(entry.memory, session)]
     return Overlay(*current(entries))
 
 
-def holds_in(memory: Memory, session_id: UUID | None) -> bool:
-    return memory.lifetime != Lifetime.SESSION or memory.session_id == session_id
+def holds_in(memory: Memory, session: Session | None) -> bool:
+    in_it = session is not None and memory.session_id == session.id
+    return in_it or memory.lifetime != Lifetime.SESSION
 
 
 def queued_turns(subject: Subject) -> list[Turn]:
@@ -76,7 +75,9 @@ def queued_turns(subject: Subject) -> list[Turn]:
         intake__imported=False,
         role=Turn.Role.USER,
     )
-    return list(queued.select_related("session", "intake").order_by("-position")[:PREVIEW_TURNS])[::-1]
+    return list(queued.select_related("session", "intake").order_by("-position")[:PREVIEW_TURNS])[
+        ::-1
+    ]
 
 
 def preview_slot(turn: Turn) -> str:
@@ -85,11 +86,17 @@ def preview_slot(turn: Turn) -> str:
 
 
 def preview(
-    ring: Keyring, subject: Subject, policy: Policy, turns: list[Turn], slots: dict[str, list[Entry]]
+    ring: Keyring,
+    subject: Subject,
+    policy: Policy,
+    turns: list[Turn],
+    slots: dict[str, list[Entry]],
 ) -> list[Entry] | None:
     """Run the local extractor and the gate on each turn, once. None if one asks to forget."""
     wanted = {preview_slot(turn) for turn in turns}
-    session_state.drop(subject.id, [s for s in slots if s.startswith("preview:") and s not in wanted])
+    session_state.drop(
+        subject.id, [s for s in slots if s.startswith("preview:") and s not in wanted]
+    )
     known = [entry for turn in turns for entry in slots.get(preview_slot(turn), [])]
     unread = ring.open_all(turn for turn in turns if preview_slot(turn) not in slots)
     if not unread:

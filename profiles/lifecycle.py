@@ -20,7 +20,7 @@ BATCH_SIZE = 500
 
 
 def for_each(memories: Iterable[Memory], act: Callable[[Edit, Memory], None]) -> None:
-    """One edit a subject. `act` gets the memory as it is under the lock, and must check it again."""
+    """One edit a subject. `act` gets each memory afresh under the lock, to check it again."""
     by_subject: dict[UUID, list[UUID]] = defaultdict(list)
     for memory in memories:
         by_subject[memory.subject_id].append(memory.id)
@@ -65,7 +65,9 @@ def release_cooled(after: UUID | None = None) -> UUID | None:
 
     def act(edit: Edit, memory: Memory) -> None:
         if memory.hold == Hold.COOLDOWN:
-            readmit(edit, memory, Change.Action.RELEASED, Reason.COOLED_DOWN, lifted=[Hold.COOLDOWN])
+            readmit(
+                edit, memory, Change.Action.RELEASED, Reason.COOLED_DOWN, lifted=[Hold.COOLDOWN]
+            )
 
     for_each(filter(has_cooled, batch), act)
     return cursor_of(batch)

@@ -1,4 +1,4 @@
-"""Tell what a claim is to the memories near it: by rule where one applies, else by the pair model."""
+"""Tell what a claim is to the memories near it: by rule, or else by the pair model."""
 
 from collections.abc import Collection, Sequence
 from uuid import UUID

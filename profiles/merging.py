@@ -19,7 +19,9 @@ from profiles.writes import Writer
 CARRIED = ("scene", "visible_to", "metadata", "dated", "valid_until", "lifetime", "rule_id")
 
 
-def merge_users(project: Project, guest_id: str, account_id: str, *, actor: Actor) -> list[Decision]:
+def merge_users(
+    project: Project, guest_id: str, account_id: str, *, actor: Actor
+) -> list[Decision]:
     """The guest's memories meet the account's gate, with their evidence. Consent is not carried.
 
     The guest id is left empty, and stays linked so that erasing either id erases both.

@@ -51,6 +51,8 @@ def with_evidence(ring: Keyring, matches: Sequence[Match]) -> list[Match]:
 def backed(ring: Keyring, match: Match) -> Match:
     evidence = Evidence.objects.filter(memory=match.memory)
     if match.memory.status == Status.REJECTED:
-        return replace(match, quotes=frozenset(normalised(e.quote) for e in ring.open_all(evidence)))
+        return replace(
+            match, quotes=frozenset(normalised(e.quote) for e in ring.open_all(evidence))
+        )
     sightings = evidence.filter(session__for_others=False).order_by()
     return replace(match, sessions=frozenset(sightings.values_list("session_id", flat=True)))

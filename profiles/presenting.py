@@ -79,7 +79,12 @@ def memory_json(
         "metadata": memory.metadata,
         "version": memory.version,
         "evidence": [
-            {"quote": each.quote, "at": each.said_at, "source": each.source, "speaker": each.speaker}
+            {
+                "quote": each.quote,
+                "at": each.said_at,
+                "source": each.source,
+                "speaker": each.speaker,
+            }
             for each in evidence
         ],
         "conflicts_with": conflicts_with,
@@ -97,7 +102,7 @@ def changes_json(changes: Sequence[Change]) -> list[Json]:
     visible = Memory.objects.visible()
     stored = ChangePayload.objects.filter(change__in=changes, memory__in=visible)
     payloads = {payload.change_id: payload.content for payload in ring.open_all(stored)}
-    related = ring.open_all(visible.filter(id__in=[change.related_id for change in changes]))
+    related = ring.open_all(visible.filter(id__in=[c.related_id for c in changes if c.related_id]))
     words = {m.id: {"id": m.id, "text": m.text, "value": m.value} for m in related}
 
     def side(change: Change, name: str) -> Json | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import cast
 from uuid import UUID
 
 from django.utils import translation
@@ -48,7 +47,9 @@ def hand_out(subject: Subject, language: Language, agent: str = "") -> list[Word
     if not subject.has_unasked_questions:
         return []
     with editing(subject.id, PIPELINE) as edit:
-        unasked = list(with_sides(Question.objects.unasked().filter(subject=subject)).order_by("created_at"))
+        unasked = list(
+            with_sides(Question.objects.unasked().filter(subject=subject)).order_by("created_at")
+        )
         due = [q for q in unasked if all(may_see(m.visible_to, agent) for m in sides(q))]
         due = due[:PER_RECALL]
         Question.objects.filter(id__in=[question.id for question in due]).update(asked_at=edit.now)

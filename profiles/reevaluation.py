@@ -1,28 +1,22 @@
 """Read old evidence again under today's policy and extractor. It only ever proposes."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from profiles import decisions
 from profiles.candidates import AVOID_FIELD, NOTE_FIELD
-from profiles.errors import NotAllowed
-from profiles.gate.placement import is_pooled
-from profiles.policy.values import typed_value
 from profiles.edits import Edit
+from profiles.errors import NotAllowed
 from profiles.extraction.interface import Utterance
 from profiles.extraction.local import local_extractor
-from profiles.gate.claims import as_claim
 from profiles.gate.decision import REFUSED_FLAGS, is_blocked
-from profiles.gate.terms import Origin, Standing
+from profiles.gate.placement import is_pooled
+from profiles.gate.terms import Standing
 from profiles.lifecycle import batch_after, cursor_of, for_each
 from profiles.models import Evidence, Memory, Proposal
-from profiles.policy.schema import Policy
+from profiles.policy.values import typed_value
 from profiles.reasons import Reason
-from profiles.screen import screen
-from profiles.sealing import Keyring
 from profiles.vocabulary import Lifetime, Source, Status, normalised
 
 # A quote alone may lack the question that it answered, so only a sure misreading counts.

@@ -80,7 +80,9 @@ def replay(intakes: Sequence[Intake], policies: Sequence[Policy]) -> list[list[S
         for policy, steps in zip(policies, results, strict=True):
             standing = Standing.of(ring.open(subject), policy, now)
             for turn, candidates in read_turns(ring, subject, own, extractor, policy):
-                steps += steps_of(Draft(standing, subject.id), candidates, origin_of(turn, extractor))
+                steps += steps_of(
+                    Draft(standing, subject.id), candidates, origin_of(turn, extractor)
+                )
     return results
 
 

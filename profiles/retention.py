@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -61,10 +62,9 @@ def drop_old_turns(after: UUID | None = None) -> UUID | None:
 
 def drop_expired_records(after: UUID | None = None) -> UUID | None:
     now, size = timezone.now(), BATCH_SIZE * 25
-    more = False
-    for expired in (
+    expired: list[QuerySet[Any]] = [
         StoredAnswer.objects.filter(created_at__lte=now - IDEMPOTENCY_WINDOW),
         Tombstone.objects.filter(expires_at__lte=now),
-    ):
-        more |= expired.filter(pk__in=expired.values("pk")[:size]).delete()[0] == size
-    return UUID(int=0) if more else None
+    ]
+    deleted = [rows.filter(pk__in=rows.values("pk")[:size]).delete()[0] for rows in expired]
+    return UUID(int=0) if size in deleted else None

@@ -64,7 +64,13 @@ def remember(edit: Edit, claim: Memory, overlaid: Sequence[Memory]) -> None:
 
 
 def put(
-    ring: Keyring, subject_id: UUID, slot: str, entries: Iterable[Entry], *, day: datetime, ttl: timedelta
+    ring: Keyring,
+    subject_id: UUID,
+    slot: str,
+    entries: Iterable[Entry],
+    *,
+    day: datetime,
+    ttl: timedelta,
 ) -> None:
     key = redis_key(subject_id)
     clear = orjson.dumps(
@@ -72,7 +78,10 @@ def put(
     )
     sealed = ring.seal_bytes(subject_id, day_key(day), clear, f"{key}:{slot}".encode())
     with surviving_outage():
-        redis_client().pipeline().hset(key, mapping={slot: sealed}).expire(key, ttl).execute()
+        both = redis_client().pipeline()
+        both.hset(key, mapping={slot: sealed})
+        both.expire(key, ttl)
+        both.execute()
 
 
 def load(ring: Keyring, subject_id: UUID) -> dict[str, list[Entry]]:

@@ -22,7 +22,16 @@ from profiles.policy.schema import Policy
 from profiles.policy.values import expectation, typed_value
 from profiles.reasons import Reason
 from profiles.text.secrets import mask_secrets
-from profiles.vocabulary import GUESSES, Language, Lifetime, Polarity, Source, Status, Trigger, language_of
+from profiles.vocabulary import (
+    GUESSES,
+    Language,
+    Lifetime,
+    Polarity,
+    Source,
+    Status,
+    Trigger,
+    language_of,
+)
 from profiles.writes import Writer
 
 

@@ -18,7 +18,9 @@ def fact_digest(subject: Subject, value: str) -> bytes:
     return keyed_hash("fact", bytes(subject.lookup), normalised(value))
 
 
-def bury(subject: Subject, kind: Tombstone.Kind, digests: Iterable[bytes], cutoff: datetime) -> None:
+def bury(
+    subject: Subject, kind: Tombstone.Kind, digests: Iterable[bytes | memoryview], cutoff: datetime
+) -> None:
     expires_at = None if kind == Tombstone.Kind.SUBJECT else cutoff + KEPT_FOR
     Tombstone.objects.bulk_create(
         Tombstone(

@@ -1,6 +1,7 @@
 """Embeddings: sealed with their memory, with a working copy in pgvector that can always be lost."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -22,6 +23,11 @@ TABLE = "profiles_workingvector"
 def embed(text: str) -> Vector:
     vector: Vector = encoder().embed([text])[0]
     return vector
+
+
+def parameter(vector: Vector) -> Any:
+    """For raw SQL, where it is bound in binary."""
+    return PgVector(vector)
 
 
 def has_working_copy(memory: Memory) -> bool:
@@ -49,7 +55,7 @@ def put_working_copies(opened: Iterable[SealedVector]) -> None:
         cursor.executemany(
             f"INSERT INTO {TABLE} VALUES (%s, %s, %s) "
             "ON CONFLICT (subject_id, memory_id) DO UPDATE SET embedding = excluded.embedding",
-            [(row.subject_id, row.memory_id, PgVector(row.vector)) for row in opened],
+            [(row.subject_id, row.memory_id, parameter(row.vector)) for row in opened],
         )
 
 
@@ -70,7 +76,7 @@ def similarities(
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT memory_id, -(embedding <#> %s) FROM {TABLE} WHERE subject_id = %s",
-            [PgVector(query), subject_id],
+            [parameter(query), subject_id],
         )
         scanned = dict(cursor.fetchall())
     if missing := [memory_id for memory_id in memory_ids if memory_id not in scanned]:

@@ -1,7 +1,6 @@
 """What every view of the REST API shares: keys, scopes, idempotency and paging."""
 
 import base64
-import binascii
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar, cast
@@ -65,7 +64,11 @@ class ApiView(APIView):
         if scope and request.method == "POST" and request.headers.get(idempotency.HEADER):
             handle = partial(self.post, request, *args, **kwargs)  # type: ignore[has-type]
             self.post = lambda *_, **__: idempotency.answer_once(
-                request, self.project, handle, lambda: self.answers_about, only_reads=self.only_reads
+                request,
+                self.project,
+                handle,
+                lambda: self.answers_about,
+                only_reads=self.only_reads,
             )
 
     def body(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
@@ -109,7 +112,9 @@ class ApiView(APIView):
             sealed = base64.urlsafe_b64decode(cursor + "==")
             return dict(orjson.loads(ciphers.unwrap(sealed, self._cursor_binding)))
         except (ValueError, ciphers.WrongMasterKey):
-            raise ValidationError({"cursor": "Follow a `next` URL exactly as it was given."}) from None
+            raise ValidationError(
+                {"cursor": "Follow a `next` URL exactly as it was given."}
+            ) from None
 
 
 def validated(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:

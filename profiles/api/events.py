@@ -26,7 +26,9 @@ class ItemSerializer(s.Serializer[Any]):
     polarity = s.ChoiceField(Polarity.values, default=Polarity.POSITIVE.value)
 
 
-@extend_schema_field({"oneOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]})
+@extend_schema_field(
+    {"oneOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]}
+)
 class Items(s.Field[Any, Any, Any, Any]):
     """`{key: value}`, where a value may be a list or `{value, confidence}`; or a list of items."""
 

@@ -20,7 +20,9 @@ MAX_MESSAGES = 200
 ROLES = ["user", "assistant", "system", "developer", "tool", "function"]
 
 
-@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": {"type": "object"}}]})
+@extend_schema_field(
+    {"oneOf": [{"type": "string"}, {"type": "array", "items": {"type": "object"}}]}
+)
 class Content(s.CharField):
     """A string, or OpenAI-style parts of which the text is read."""
 
@@ -139,7 +141,10 @@ class IntakeRetry(ApiView):
     scopes = {"POST": ApiKey.Scope.WRITE}
 
     @extend_schema(
-        operation_id="retry_intake", tags=["intake"], request=None, responses={202: IntakeSerializer}
+        operation_id="retry_intake",
+        tags=["intake"],
+        request=None,
+        responses={202: IntakeSerializer},
     )
     def post(self, request: Request, intake_id: UUID) -> Response:
         """Queue a failed intake again."""

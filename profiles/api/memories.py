@@ -1,9 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -25,7 +23,6 @@ from profiles.api.shapes import ChangeSerializer, MemorySerializer
 from profiles.edits import editing
 from profiles.errors import Gone
 from profiles.forgetting import delete_memories
-from profiles.gate.terms import Verdict
 from profiles.models import ApiKey, Change, Memory
 from profiles.presenting import changes_json, decided_json, memories_json
 from profiles.statements import Statement, write_statement
@@ -82,7 +79,7 @@ class MemoryPatchSerializer(MemoryPartsSerializer):
 
 def settable(given: dict[str, Any]) -> dict[str, Any]:
     """The parts of a body that become a memory's state as they are."""
-    state = {key: given[key] for key in ("visible_to", "metadata") if key in given}
+    state: dict[str, Any] = {key: given[key] for key in ("visible_to", "metadata") if key in given}
     if "scene" in given:
         state["scene"] = given["scene"] or ""
     if "expires_at" in given:
@@ -127,7 +124,11 @@ class MemoryList(ApiView):
             given=settable({key: value for key, value in given.items() if value}),
         )
         decision = write_statement(
-            self.project, given["user_id"], statement, actor=self.actor, field_version=given.get("version")
+            self.project,
+            given["user_id"],
+            statement,
+            actor=self.actor,
+            field_version=given.get("version"),
         )
         self.answers_about = decision.claim.subject_id
         return Response(decided_json(decision, self.project.policy), status=201)

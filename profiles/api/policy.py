@@ -26,13 +26,18 @@ class PolicyDetail(ApiView):
         current = self.project.policy_versions.get(number=self.project.policy_version)
         return Response({"version": current.number, "yaml": current.source})
 
-    @extend_schema(operation_id="publish_policy", request=PolicySerializer, responses=PolicySerializer)
+    @extend_schema(
+        operation_id="publish_policy", request=PolicySerializer, responses=PolicySerializer
+    )
     def put(self, request: Request) -> Response:
         """Publish the next version. A bad policy is refused with each fault's line and cause."""
         given = self.body(PolicySerializer)
         try:
             publish_policy(
-                self.project, given["yaml"], author=self.key.name, expected_version=given.get("version")
+                self.project,
+                given["yaml"],
+                author=self.key.name,
+                expected_version=given.get("version"),
             )
         except PolicyError as error:
             raise s.ValidationError({"yaml": [str(fault) for fault in error.faults]}) from None

@@ -46,7 +46,9 @@ class QuestionList(ApiView):
         subject = self.subject(self.query(UserQuerySerializer)["user_id"])
         language = cast("Language", subject.language if subject else "en")
         unsettled = questions.with_sides(Question.objects.open().filter(subject=subject))
-        return self.page(unsettled, lambda rows: questions.word(rows, self.project.policy, language))
+        return self.page(
+            unsettled, lambda rows: questions.word(rows, self.project.policy, language)
+        )
 
 
 class QuestionAnswer(ApiView):

@@ -19,7 +19,7 @@ class ApiSchema(AutoSchema):
         description = "A repeat with the same key, within 24 hours, gets the first answer."
         return [OpenApiParameter("Idempotency-Key", str, "header", description=description)]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         scope = self.view.scopes[self.method]  # type: ignore[attr-defined]
         return f"{super().get_description()}\n\nNeeds the `{scope}` scope.".strip()
 

@@ -88,7 +88,10 @@ def reinforcement(match: Match, claim: Memory, policy: Policy) -> dict[str, Any]
     if stronger:
         changes = {"source": claim.source, "rule_id": claim.rule_id}
     if claim.said_at >= memory.said_at:
-        changes |= {"said_at": claim.said_at, "confirmed_at": claim.confirmed_at or memory.confirmed_at}
+        changes |= {
+            "said_at": claim.said_at,
+            "confirmed_at": claim.confirmed_at or memory.confirmed_at,
+        }
         if memory.valid_until:
             renewed = claim.valid_until and max(claim.valid_until, memory.valid_until)
             changes |= {"valid_until": renewed, "lifetime": claim.lifetime}

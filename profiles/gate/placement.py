@@ -58,12 +58,18 @@ def place(
     if not held and Hold.COOLDOWN not in waived and is_cooling(claim, replaced, policy):
         held = Hold.COOLDOWN, Reason.COOLDOWN
     evicted = overflow(claim, matches, policy)
-    if not held and Hold.DOUBT not in waived and not all(prevails(claim, m, policy) for m in evicted):
+    if (
+        not held
+        and Hold.DOUBT not in waived
+        and not all(prevails(claim, m, policy) for m in evicted)
+    ):
         held = Hold.DOUBT, Reason.FIELD_FULL
     if held:
         return Placement(Status.PENDING, (held[1],), held[0], outvoted)
 
-    why = [] if waived else [Reason.PROMOTED if is_pooled(claim, policy) else Reason.ABOVE_THRESHOLD]
+    why = (
+        [] if waived else [Reason.PROMOTED if is_pooled(claim, policy) else Reason.ABOVE_THRESHOLD]
+    )
     why += [Reason.NEWER] * bool(replaced) + [Reason.FIELD_FULL] * bool(evicted)
     return Placement(Status.ACTIVE, tuple(why), supersedes=replaced + outvoted + evicted)
 

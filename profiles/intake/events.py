@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any, cast
 
 from profiles import tombstones
 from profiles.candidates import HABIT_FIELD, Candidate, Flag
@@ -62,7 +61,11 @@ def accept_event(
     try:
         with editing_user(project, user_id, PIPELINE) as edit:
             lookup = event_lookup(project, event.id)
-            if earlier := edit.subject.events.filter(lookup=lookup).select_related("intake").first():
+            if (
+                earlier := edit.subject.events.filter(lookup=lookup)
+                .select_related("intake")
+                .first()
+            ):
                 return earlier.intake
             fingerprint = keyed_hash("event", bytes(edit.subject.lookup), event.id)
             if is_about_the_erased(edit, event, fingerprint):
@@ -105,7 +108,12 @@ def store(
         mark_for_others(session)
     subject.turn_count += 1
     turn = Turn(subject=subject, intake=intake, session=session, position=subject.turn_count)
-    turn.role, turn.fingerprint, turn.at, turn.received_at = Turn.Role.EVENT, fingerprint, at, edit.now
+    turn.role, turn.fingerprint, turn.at, turn.received_at = (
+        Turn.Role.EVENT,
+        fingerprint,
+        at,
+        edit.now,
+    )
     content = {
         "type": event.type,
         "items": [asdict(item) for item in items],
@@ -165,7 +173,9 @@ def statement_of(item: Item, field: str, language: Language | None = None) -> St
 
 def destination(policy: Policy, event_type: str, item: Item) -> str:
     draft = worded(statement_of(item, item.key), policy)
-    return route(policy, replace(draft, field=item.key, trigger=Trigger.EXTERNAL_EVENT), event_type)[0]
+    return route(
+        policy, replace(draft, field=item.key, trigger=Trigger.EXTERNAL_EVENT), event_type
+    )[0]
 
 
 def event_candidates(turn: Turn, policy: Policy, language: Language) -> list[Candidate]:
@@ -185,7 +195,9 @@ def event_candidates(turn: Turn, policy: Policy, language: Language) -> list[Can
             if for_others and not policy.spec(target).about_account
             else candidate.flags,
         )
-        for item, target, candidate in zip(items, targets, candidates_of(statements, policy), strict=True)
+        for item, target, candidate in zip(
+            items, targets, candidates_of(statements, policy), strict=True
+        )
     ]
     return candidates if for_others else [*candidates, *habit_sightings(turn, policy, language)]
 

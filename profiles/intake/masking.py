@@ -26,7 +26,9 @@ def masked_texts(edit: Edit, turns: Sequence[tuple[str, str]]) -> tuple[list[str
             allowed = only_requests(edit, allowed) if role == Turn.Role.USER else ""
             reasons[Reason.PAUSED] = None
         elif role == Turn.Role.USER:
-            allowed = mask_claims(edit, Utterance(allowed, asked), {*policy.blocked_fields, *topics})
+            allowed = mask_claims(
+                edit, Utterance(allowed, asked), {*policy.blocked_fields, *topics}
+            )
         if masked.kinds:
             reasons[Reason.SECRET] = None
         if allowed != masked.text and not edit.subject.learning_paused:

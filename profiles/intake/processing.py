@@ -19,7 +19,7 @@ from profiles.encoder.runtime import encoder
 from profiles.errors import Gone
 from profiles.extraction.choice import extractor_for
 from profiles.extraction.interface import ExtractionError, Extractor
-from profiles.gate.terms import Decision, Origin, Verdict
+from profiles.gate.terms import Origin
 from profiles.intake import queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import mark_for_others
@@ -59,7 +59,9 @@ def process_batch(subject_id: UUID, extractor: Extractor | None = None) -> bool:
     queued = subject.intakes.filter(ready, status=Intake.Status.QUEUED)
     intakes = list(queued.order_by("received_at")[: BATCH_SIZE + 1])
     with suppress(Gone):
-        settled = attempt(subject, intakes[:BATCH_SIZE], extractor or extractor_for(subject.project))
+        settled = attempt(
+            subject, intakes[:BATCH_SIZE], extractor or extractor_for(subject.project)
+        )
         return len(intakes) > BATCH_SIZE or not settled
     return False
 

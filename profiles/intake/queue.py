@@ -1,6 +1,5 @@
 """When a subject's queued intakes are due, and telling a worker so."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -13,7 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from profiles.dispatch import redis_client, send
-from profiles.edits import PIPELINE, Edit, editing, editing_user
+from profiles.edits import PIPELINE, Edit, editing
 from profiles.models import Intake, Project, Subject, Turn
 from profiles.reasons import Reason
 

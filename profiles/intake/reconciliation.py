@@ -21,14 +21,18 @@ def reconcile(project: Project) -> Reconciliation:
     numbered = events.exclude(sequence=None).annotate(
         previous=Window(Lag("sequence"), order_by="sequence")
     )
-    jumps = numbered.filter(sequence__gt=F("previous") + 1).values_list("previous", "sequence")
+    jumps = numbered.filter(sequence__gt=F("previous") + 1).values_list(
+        F("previous") + 1, F("sequence") - 1
+    )
     unapplied = project.intakes.exclude(status=Intake.Status.DONE).filter(
         event__isnull=False, received_at__lte=now - GRACE
     )
     found = {
         "checked_at": now,
-        "gaps": [[previous + 1, following - 1] for previous, following in jumps[:MOST_LISTED]],
-        "unapplied_intakes": [str(id_) for id_ in unapplied.values_list("id", flat=True)[:MOST_LISTED]],
+        "gaps": [list(gap) for gap in jumps[:MOST_LISTED]],
+        "unapplied_intakes": [
+            str(id_) for id_ in unapplied.values_list("id", flat=True)[:MOST_LISTED]
+        ],
     }
     return Reconciliation.objects.update_or_create(project=project, defaults=found)[0]
 

@@ -35,5 +35,7 @@ class Migration(migrations.Migration):
 
     operations = [
         VectorExtension(),
-        migrations.RunSQL(PARENT + CHILDREN + NO_STATISTICS, "DROP TABLE profiles_workingvector"),
+        migrations.RunSQL(
+            (*PARENT, *CHILDREN, *NO_STATISTICS), "DROP TABLE profiles_workingvector"
+        ),
     ]

@@ -6,7 +6,7 @@ from uuid import uuid4
 import numpy as np
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import F, Func, Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from profiles.models.projects import Project
@@ -54,8 +54,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         return self.visible().filter(status=Status.PENDING).unexpired()
 
     def consented(self) -> Self:
-        granted = Func(F("subject__consents"), function="ANY", output_field=models.CharField())
-        return self.filter(Q(sensitivity="") | Q(sensitivity=granted))
+        return self.filter(Q(sensitivity="") | Q(subject__consents__contains=[F("sensitivity")]))
 
     def recallable(self) -> Self:
         """The only definition of what may reach a prompt."""

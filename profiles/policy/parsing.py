@@ -34,8 +34,8 @@ class PolicyError(Exception):
 class StrictLoader(yaml.SafeLoader):
     """Refuses a repeated key, which would silently drop a field, and aliases, which can explode."""
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.check_event(yaml.AliasEvent):
             raise PolicyError([Fault(self.line + 1, "aliases are not allowed")])
         node = super().compose_node(parent, index)
         if isinstance(node, yaml.MappingNode):
@@ -89,8 +89,8 @@ def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
         yield ("profile_schema",), f"{NOTE_FIELD} is needed for facts that fit no other field"
     for field, spec in policy.fields.items():
         if spec.sensitivity and spec.sensitivity not in policy.categories:
-            place = ("profile_schema", *field.split("."), "sensitivity")
-            yield place, f"{spec.sensitivity} is not among sensitive_categories"
+            cause = f"{spec.sensitivity} is not among sensitive_categories"
+            yield ("profile_schema", *field.split("."), "sensitivity"), cause
     seen = set()
     for index, rule in enumerate(policy.profile_update_rules):
         for place, cause in rule_faults(rule, policy):

@@ -196,7 +196,7 @@ class Policy(Section):
 
     def threshold(self, field: str, rule: Rule | None = None) -> float:
         """The stricter of the field's and the rule's own, or the default where neither has one."""
-        own = [self.spec(field).confidence_threshold, rule and rule.action.min_confidence]
+        own = [self.spec(field).confidence_threshold, rule.action.min_confidence if rule else None]
         return max(
             (each for each in own if each is not None), default=self.limits.confidence_threshold
         )

@@ -7,7 +7,14 @@ from datetime import date
 from profiles.policy.schema import FieldSpec
 from profiles.vocabulary import normalised
 
-BOOLEANS = {"true": "true", "yes": "true", "是": "true", "false": "false", "no": "false", "否": "false"}
+BOOLEANS = {
+    "true": "true",
+    "yes": "true",
+    "是": "true",
+    "false": "false",
+    "no": "false",
+    "否": "false",
+}
 BAND = re.compile(r"(\d+)(?:-(\d+)|\+)")
 
 
@@ -37,7 +44,9 @@ def means(spec: FieldSpec, option: str, plain: str) -> bool:
     if plain in map(normalised, [option, label.en, label.zh] if label else [option]):
         return True
     band = BAND.fullmatch(option)
-    return bool(band and plain.isdecimal() and int(band[1]) <= int(plain) <= float(band[2] or "inf"))
+    return bool(
+        band and plain.isdecimal() and int(band[1]) <= int(plain) <= float(band[2] or "inf")
+    )
 
 
 def expectation(spec: FieldSpec) -> str:

@@ -19,4 +19,6 @@ def mentions_topic(text: str, topics: Sequence[str]) -> bool:
 def mask_topics(text: str, topics: Sequence[str]) -> str:
     if not mentions_topic(text, topics):
         return text
-    return SENTENCE.sub(lambda hit: BLOCKED_MASK if mentions_topic(hit[0], topics) else hit[0], text)
+    return SENTENCE.sub(
+        lambda hit: BLOCKED_MASK if mentions_topic(hit[0], topics) else hit[0], text
+    )
