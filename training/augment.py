@@ -8,7 +8,7 @@ from random import Random
 
 from profiles.extraction.tagger.tokens import STATEMENT_CONTEXT, own_turn_context
 from profiles.extraction.third_person import without_speaker
-from profiles.vocabulary import Language
+from profiles.vocabulary import Language, language_of
 from training.dataset import DATA, Data, Turn, lines
 from training.markup import CLAIM, VALUE
 
@@ -24,6 +24,10 @@ SPEAKER = re.compile(r"(?i)\b(?:i|my|im)\b|我")
 JOINS = {
     "en": [" ", " ", " ", "\n", " Also, ", " By the way, ", " Oh and "],
     "zh": ["", "", " ", "\n", "对了，", "另外"],
+}
+FLOURISHES = {
+    "en": [" lol", " 😂", " 🙂", " :)", " haha", " 😅", " 🙈", "!!", "...", " tbh", " 😩", " ❤️"],
+    "zh": ["哈哈", "😂", "~", "🙂", "😅", "！！", "……", "🙈", "嘿嘿", "😭", "[捂脸]"],
 }
 SUBJECTS = {"en": ["", "", "User ", "The user ", "Customer "], "zh": ["", "用户", "该用户", "客户"]}
 CORRECTIONS = {
@@ -78,14 +82,21 @@ class Augmenter:
             yield from self.statement(turn)
         for turn in self.random.sample(self.data.turns, count // 8):
             yield from self.correction(turn)
-        for label, frames, terms in self.families:
-            for term in terms:
-                words = self.random.choice(frames).replace("_", f"{{{{{term}}}}}")
-                turn = Turn(f"[[{label} {words}]]")
-                if self.chance(0.25):
-                    yield from self.statement(turn)
-                else:
-                    yield self.restyle(self.join(turn) if self.chance(0.4) else turn)
+        for family in self.families:
+            yield from self.from_terms(*family)
+
+    def from_terms(self, label: str, frames: list[str], terms: list[str]) -> Iterator[Turn]:
+        if terms[0].startswith("*"):
+            pool = self.values[pool_name(label), language_of(frames[0])]
+            terms = self.random.choices(pool, k=int(terms[0][1:]))
+        for term in terms:
+            previous, _, frame = self.random.choice(frames).rpartition(" >> ")
+            frame = frame if "[[" in frame else f"[[@ {frame}]]"
+            turn = Turn(frame.replace("@", label).replace("_", f"{{{{{term}}}}}"), previous)
+            if not previous and self.chance(0.2):
+                yield from self.statement(turn)
+            else:
+                yield self.restyle(self.join(turn) if self.chance(0.25) else turn)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -142,6 +153,8 @@ class Augmenter:
             bare = marked.rstrip(".。!！ ")
             ending = self.random.choice("。。！" if turn.language == "zh" else "...!")
             marked = bare if bare != marked or marked[-1] in "?？" else marked + ending
+        elif self.chance(0.04):
+            marked += self.random.choice(FLOURISHES[turn.language])
         return replace(turn, marked=marked or turn.marked, previous=previous)
 
     def statement(self, turn: Turn) -> Iterator[Turn]:
