@@ -195,6 +195,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
 OUTBOX_CONSUMERS: dict[str, list[str]] = {
     "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
 }
+# The function that names what a holdout keeps from a user; see profiles.recall.holdout.
+RECALL_HOLDOUT = ""
 # Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)
 

@@ -10,6 +10,7 @@ NOTE_FIELD = "basic.note"
 ALLERGY_FIELD = "basic.allergy"
 HEALTH_FIELD = "basic.health"
 AVOID_FIELD = "preference.avoid"
+EPISODE_FIELD = "state.episode"
 HABIT_FIELD = "preference.habit"
 
 

@@ -57,5 +57,7 @@ class Reason(TextChoices):
     MERGED_GUEST = "merged_guest", _("A guest's profile was merged into an account")
     DECAYED = "decayed", _("It has not been confirmed for a long time")
     TIME_UP = "time_up", _("Its time ran out")
+    NEGATIVE_FEEDBACK = "negative_feedback", _("Replies that used it got negative feedback")
+    FEEDBACK_WITHDRAWN = "feedback_withdrawn", _("Negative feedback was withdrawn")
     POLICY_CHANGED = "policy_changed", _("The policy changed")
     REEVALUATED = "reevaluated", _("A re-evaluation reads it differently")

@@ -83,3 +83,20 @@ def similarities(
         for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
             scanned[row.memory_id] = float(row.vector @ query)
     return {memory_id: scanned[memory_id] for memory_id in memory_ids if memory_id in scanned}
+
+
+def load(ring: Keyring, subject_id: UUID, memory_ids: Collection[UUID]) -> dict[UUID, Vector]:
+    """These memories' embeddings: working copies where there are any, as they need no opening."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT memory_id, vector_send(embedding) FROM {TABLE} "
+            "WHERE subject_id = %s AND memory_id = ANY(%s)",
+            [subject_id, list(memory_ids)],
+        )
+        found = {
+            id_: np.frombuffer(sent, ">f4", offset=4).astype(np.float32) for id_, sent in cursor
+        }
+    if missing := [memory_id for memory_id in memory_ids if memory_id not in found]:
+        for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
+            found[row.memory_id] = row.vector
+    return found

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from profiles.api import events, intakes, memories, policy, questions, users
+from profiles.api import events, feedback, intakes, memories, policy, questions, recall, users
 
 urlpatterns = [
     path("messages", intakes.Messages.as_view()),
@@ -13,6 +13,10 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/history", memories.MemoryHistory.as_view()),
     path("questions", questions.QuestionList.as_view()),
     path("questions/<uuid:question_id>/answer", questions.QuestionAnswer.as_view()),
+    path("recall", recall.RecallView.as_view()),
+    path("profile", recall.ProfileView.as_view()),
+    path("profile/graph", recall.GraphView.as_view()),
+    path("feedback", feedback.FeedbackView.as_view()),
     path("users/merge", users.UserMerge.as_view()),
     path("policy", policy.PolicyDetail.as_view()),
     path("policy/reevaluation", policy.Reevaluation.as_view()),

@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                             ("repeated", "Said again"),
                             ("refined", "Refined"),
                             ("corrected", "Corrected"),
+                            ("rated", "Rated"),
                             ("approved", "Approved"),
                             ("confirmed", "Confirmed"),
                             ("released", "Released"),
@@ -502,6 +503,82 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Recall",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("session_lookup", models.BinaryField(default=b"")),
+                ("scene", models.CharField(blank=True, max_length=100)),
+                ("agent", models.CharField(blank=True, max_length=100)),
+                ("language", models.CharField(max_length=2)),
+                ("first_turn", models.BooleanField(default=False)),
+                ("policy_version", models.PositiveIntegerField(default=1)),
+                (
+                    "returned_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "scores",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.FloatField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "eligible_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "injected_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "eligible_fields",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=60), default=list, size=None
+                    ),
+                ),
+                (
+                    "injected_fields",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=60), default=list, size=None
+                    ),
+                ),
+                ("field_tokens", models.JSONField(default=dict)),
+                (
+                    "withheld",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=60), default=list, size=None
+                    ),
+                ),
+                ("injected_outdated", models.BooleanField(default=False)),
+                ("at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recalls",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recalls",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Question",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -640,6 +717,63 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="intakes",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("memory_id", models.UUIDField(null=True)),
+                ("field", models.CharField(blank=True, max_length=60)),
+                (
+                    "signal",
+                    models.CharField(
+                        choices=[
+                            ("helpful", "Helpful"),
+                            ("unhelpful", "Not helpful"),
+                            ("copied", "Copied"),
+                            ("clicked", "Clicked"),
+                            ("asked_again", "Asked again"),
+                            ("corrected", "Corrected"),
+                            ("blocked", "Blocked"),
+                            ("timed_out", "Timed out"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "recall",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="profiles.recall",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
                         to="profiles.subject",
                     ),
                 ),
@@ -941,6 +1075,16 @@ class Migration(migrations.Migration):
             model_name="sealedvector",
             constraint=models.UniqueConstraint(fields=("memory",), name="one_vector"),
         ),
+        migrations.AddIndex(
+            model_name="recall",
+            index=models.Index(fields=["project", "at"], name="recall_by_project"),
+        ),
+        migrations.AddIndex(
+            model_name="recall",
+            index=models.Index(
+                fields=["subject", "session_lookup", "at"], name="recall_by_subject"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.UniqueConstraint(
@@ -1007,6 +1151,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("status", "done"), _negated=True),
                 fields=["subject", "status"],
                 name="intake_unfinished",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="feedback",
+            index=models.Index(fields=["project", "at"], name="feedback_by_project"),
+        ),
+        migrations.AddConstraint(
+            model_name="feedback",
+            constraint=models.UniqueConstraint(
+                fields=("recall", "signal", "memory_id"), name="one_signal", nulls_distinct=False
             ),
         ),
         migrations.AddIndex(

@@ -4,6 +4,7 @@ from profiles.models.llm import LlmEndpoint
 from profiles.models.memories import Conflict, Evidence, Memory, Proposal, Question, SealedVector
 from profiles.models.messaging import OutboxMessage, StoredAnswer
 from profiles.models.projects import ApiKey, PolicyVersion, Project
+from profiles.models.recalls import Feedback, Recall
 from profiles.models.subjects import Session, Subject, Tombstone
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Conflict",
     "Event",
     "Evidence",
+    "Feedback",
     "Intake",
     "LlmEndpoint",
     "Memory",
@@ -21,6 +23,7 @@ __all__ = [
     "Project",
     "Proposal",
     "Question",
+    "Recall",
     "Reconciliation",
     "SealedVector",
     "Session",

@@ -14,6 +14,7 @@ class Change(models.Model):
         REPEATED = "repeated", _("Said again")
         REFINED = "refined", _("Refined")
         CORRECTED = "corrected", _("Corrected")
+        RATED = "rated", _("Rated")
         APPROVED = "approved", _("Approved")
         CONFIRMED = "confirmed", _("Confirmed")
         RELEASED = "released", _("Released")

@@ -123,6 +123,7 @@ profile_schema:
       description: What the user is allergic or intolerant to
       template: {en: "Is not allergic to {value}", zh: "对{value}不过敏"}
       negative_template: {en: "Is allergic or intolerant to {value}", zh: "对{value}过敏或不耐受"}
+      hard_limit: true
       sensitivity: health
       half_life: never
       per_scene: false
@@ -389,6 +390,30 @@ profile_update_rules:
 habits:
   trip_planned: {en: plans trips, zh: 规划旅行}
   workout: {en: works out, zh: 锻炼}
+
+recall:
+  min_relevance: 0.3
+  min_confidence: 0.5
+  recent: 7d
+  review_after_negatives: 3
+  polish_summary: false
+
+# Named strategies for the host's own code. Every condition under `when` must hold.
+directives:
+  - name: vip_tone
+    when: [{field: basic.tier, any_of: [high]}]
+  - name: exclude_meat
+    when: [{field: preference.diet, any_of: [vegetarian, vegan, 素食, 吃素, 纯素, 全素]}]
+  - name: child_safe
+    when: [{field: basic.minor}]
+  - name: service_recovery
+    when: [{field: state.satisfaction, any_of: [low]}]
+
+cold_start:
+  defaults: {}
+  questions:
+    basic.name: {en: "What should I call you?", zh: "我该怎么称呼你？"}
+    preference.reply_style: {en: "Do you prefer short or detailed answers?", zh: "你喜欢简短的回答，还是详细的？"}
 
 limits:
   confidence_threshold: 0.9

@@ -1,0 +1,39 @@
+"""A memory made ready for ranking and for a prompt."""
+
+import re
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+from profiles.models import Memory
+from profiles.recall.keywords import Terms, terms_of
+from profiles.vectors import Vector
+
+# Whatever could close the quotation or the tag around a memory, or hide text from a reader.
+BREAKERS = re.compile(
+    r"[<>＜＞﹤﹥\"＂“”\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
+)
+STAND_INS = dict.fromkeys("<＜﹤", "‹") | dict.fromkeys(">＞﹥", "›") | dict.fromkeys('"＂“”', "'")
+
+
+def inert(text: str) -> str:
+    """One line that cannot end the quotation marks or the tag around it."""
+    return " ".join(BREAKERS.sub(lambda hit: STAND_INS.get(hit[0], " "), text).split())
+
+
+def count_tokens(text: str) -> int:
+    """An estimate on the high side, as the host's model and its tokenizer are unknown."""
+    wide = (len(text.encode()) - len(text)) / 2
+    return ceil((len(text) - wide) / 3.3 + wide * 1.3)
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    memory: Memory
+    vector: Vector
+    terms: Terms
+    words: str
+
+    @classmethod
+    def of(cls, opened: Memory, vector: Vector) -> Self:
+        return cls(opened, vector, terms_of(opened.text), inert(opened.text))
