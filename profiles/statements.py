@@ -18,6 +18,7 @@ from profiles.extraction.reading import read_statements
 from profiles.gate.terms import Decision, Origin, Verdict
 from profiles.intake.sessions import session_at
 from profiles.models import Project
+from profiles.policy.routing import route
 from profiles.policy.schema import Policy
 from profiles.policy.values import expectation, typed_value
 from profiles.reasons import Reason
@@ -50,6 +51,7 @@ class Statement:
     at: datetime | None = None
     session_id: str | None = None
     agent: str = ""
+    event_type: str = ""
     # Any of `scene`, `visible_to`, `metadata`, `valid_until` and `lifetime`.
     given: dict[str, Any] = default(default_factory=dict)
 
@@ -67,7 +69,7 @@ def write_statement(
     embeddings = {candidate.text: vectors.embed(candidate.text)}
     with editing_user(project, user_id, actor) as edit:
         if field_version is not None:
-            check_field_version(edit, candidate.field, field_version)
+            check_field_version(edit, target_field(statement, edit.policy), field_version)
         return keep(edit, statement, candidate, embeddings)
 
 
@@ -98,7 +100,7 @@ def refused(reason: Reason, candidate: Candidate, policy: Policy) -> Refusal:
     message = _("Not stored: %(reason)s.") % {"reason": reason.label}
     field = "text" if Flag.AS_WRITTEN in candidate.flags else "value"
     if reason == Reason.INVALID_VALUE:
-        message += f" It must be {expectation(policy.spec(candidate.field))}."
+        message += f" It must be {expectation(policy.spec(route(policy, candidate)[0]))}."
     named = {
         Reason.UNKNOWN_FIELD: "field",
         Reason.SOURCE_NOT_ALLOWED: "source",
@@ -143,23 +145,30 @@ def candidates_of(statements: Sequence[Statement], policy: Policy) -> list[Candi
 
 
 def worded(statement: Statement, policy: Policy) -> Candidate:
-    field = policy.field_named(statement.field) or statement.field
-    spec = policy.spec(field)
-    language = statement.language or language_of(statement.text or statement.value)
-    value = typed_value(spec, statement.value) or statement.value
-    text = statement.text or spec.sentence(value, statement.polarity, language)
-    trigger = Trigger.EXTERNAL_EVENT if statement.source == Source.EVENT else Trigger.SLOT_FILLING
-    return Candidate(
-        field=field,
-        value=value,
-        text=text,
-        quote=text,
-        language=language,
+    """It keeps the caller's name for the field, which rules match on, but its target's sentence."""
+    if statement.event_type or statement.source == Source.EVENT:
+        trigger = Trigger.EXTERNAL_EVENT
+    else:
+        trigger = Trigger.NER_ENTITY if statement.source in GUESSES else Trigger.SLOT_FILLING
+    bare = Candidate(
+        field=statement.field,
+        value=statement.value,
+        text=statement.text,
+        quote=statement.text,
+        language=statement.language or language_of(statement.text or statement.value),
         confidence=statement.confidence,
         polarity=statement.polarity,
         source=statement.source,
-        trigger=Trigger.NER_ENTITY if statement.source in GUESSES else trigger,
+        trigger=trigger,
     )
+    spec = policy.spec(route(policy, bare, statement.event_type)[0])
+    value = typed_value(spec, bare.value) or bare.value
+    text = bare.text or spec.sentence(value, bare.polarity, bare.language)
+    return replace(bare, value=value, text=text, quote=text)
+
+
+def target_field(statement: Statement, policy: Policy) -> str:
+    return route(policy, worded(statement, policy), statement.event_type)[0]
 
 
 def takes_text(policy: Policy, field: str, value: str, source: Source) -> bool:

@@ -9,15 +9,14 @@ from profiles.candidates import HABIT_FIELD, Candidate, Flag
 from profiles.ciphers import keyed_hash
 from profiles.edits import PIPELINE, Edit, editing_user
 from profiles.intake import queue
-from profiles.intake.sessions import mark_for_others, session_at
+from profiles.intake.sessions import GIFT_SCENE, mark_for_others, session_at
 from profiles.models import Event, Intake, Project, Turn
-from profiles.policy.routing import route
 from profiles.policy.schema import Policy, Wording
 from profiles.reasons import Reason
-from profiles.statements import Statement, candidates_of, worded
+from profiles.statements import Statement, candidates_of, target_field
 from profiles.text.secrets import mask_secrets
 from profiles.text.topics import mask_topics
-from profiles.vocabulary import HAN, Language, Polarity, Source, Trigger
+from profiles.vocabulary import HAN, Language, Polarity, Source
 
 WEEKEND = Wording(en="{} at weekends", zh="常在周末{}")
 WEEKDAY = Wording(en="{} on weekdays", zh="常在工作日{}")
@@ -104,7 +103,7 @@ def store(
         received_at=edit.now,
     )
     session = session_at(edit, session_id, at)
-    if event.gift_session or scene == "gift":
+    if event.gift_session or scene == GIFT_SCENE:
         mark_for_others(session)
     subject.turn_count += 1
     turn = Turn(subject=subject, intake=intake, session=session, position=subject.turn_count)
@@ -143,7 +142,7 @@ def savable_items(edit: Edit, event: Happening) -> tuple[list[Item], list[Reason
     kept, reasons = [], []
     for item in event.items:
         labelled = f"{item.key.replace('_', ' ')}: {item.value}"
-        target = destination(policy, event.type, item)
+        target = target_field(statement_of(item, event.type), policy)
         if edit.subject.learning_paused:
             reasons.append(Reason.PAUSED)
         elif mask_secrets(labelled).kinds:
@@ -160,45 +159,27 @@ def savable_items(edit: Edit, event: Happening) -> tuple[list[Item], list[Reason
     return kept, reasons
 
 
-def statement_of(item: Item, field: str, language: Language | None = None) -> Statement:
+def statement_of(item: Item, event_type: str, language: Language = "en") -> Statement:
     return Statement(
-        field=field,
+        field=item.key,
         value=item.value,
         polarity=Polarity(item.polarity),
         source=Source.INFERRED if item.derived else Source.EVENT,
         confidence=item.confidence,
         language="zh" if HAN.search(item.value) else language,
+        event_type=event_type,
     )
 
 
-def destination(policy: Policy, event_type: str, item: Item) -> str:
-    draft = worded(statement_of(item, item.key), policy)
-    return route(
-        policy, replace(draft, field=item.key, trigger=Trigger.EXTERNAL_EVENT), event_type
-    )[0]
-
-
 def event_candidates(turn: Turn, policy: Policy, language: Language) -> list[Candidate]:
-    """Each keeps the event's own key as its field, for the rules to route."""
-    event_type = turn.content["type"]
-    items = [Item(**item) for item in turn.content["items"]]
-    targets = [destination(policy, event_type, item) for item in items]
-    statements = [statement_of(*pair, language) for pair in zip(items, targets, strict=True)]
-    for_others = turn.content["for_someone_else"]
-    candidates = [
-        replace(
-            candidate,
-            field=item.key,
-            quote=f"{event_type}: {item.key} = {item.value}",
-            trigger=Trigger.EXTERNAL_EVENT,
-            flags=candidate.flags | {Flag.OTHER_PERSON}
-            if for_others and not policy.spec(target).about_account
-            else candidate.flags,
-        )
-        for item, target, candidate in zip(
-            items, targets, candidates_of(statements, policy), strict=True
-        )
-    ]
+    event_type, for_others = turn.content["type"], turn.content["for_someone_else"]
+    statements = [statement_of(Item(**i), event_type, language) for i in turn.content["items"]]
+    candidates = []
+    for statement, candidate in zip(statements, candidates_of(statements, policy), strict=True):
+        not_theirs = for_others and not policy.spec(target_field(statement, policy)).about_account
+        flags = candidate.flags | {Flag.OTHER_PERSON} if not_theirs else candidate.flags
+        quote = f"{event_type}: {statement.field} = {statement.value}"
+        candidates.append(replace(candidate, quote=quote, flags=flags))
     return candidates if for_others else [*candidates, *habit_sightings(turn, policy, language)]
 
 
@@ -219,10 +200,10 @@ def habit_sightings(turn: Turn, policy: Policy, language: Language) -> Iterator[
         value=value,
         source=Source.OBSERVED,
         confidence=HABIT_CONFIDENCE,
+        event_type=turn.content["type"],
     )
     yield replace(
         candidates_of([statement], policy)[0],
         quote=f"{turn.content['type']}: {activity}",
-        trigger=Trigger.EXTERNAL_EVENT,
         opposes=unseen.in_language(language).format(activity),
     )

@@ -10,7 +10,7 @@ from profiles.edits import PIPELINE, Edit, editing_user
 from profiles.intake import queue
 from profiles.intake.masking import masked_texts
 from profiles.intake.overlap import resent_length
-from profiles.intake.sessions import mark_for_others, session_at, session_lookup
+from profiles.intake.sessions import GIFT_SCENE, mark_for_others, session_at, session_lookup
 from profiles.models import Intake, Project, Session, Turn
 from profiles.reasons import Reason
 from profiles.text.pasted import strip_recalled
@@ -18,7 +18,6 @@ from profiles.text.secrets import mask_secrets
 from profiles.vocabulary import language_of
 
 OVERLAP_REACH = 400
-GIFT_SCENE = "gift"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from profiles.ciphers import keyed_hash
 from profiles.edits import Edit
 from profiles.models import Session, Subject
 
+GIFT_SCENE = "gift"
+
 
 def session_lookup(subject: Subject, session_id: str) -> bytes:
     return keyed_hash("session", subject.id, session_id)

@@ -24,7 +24,7 @@ def test_a_missing_wrong_or_revoked_key_gets_401(api):
     revoke_key(api.key)
     for headers in (
         {},
-        {"Authorization": "Bearer 错".encode()},
+        {"Authorization": "Bearer é"},
         {"Authorization": f"Bearer {api.secret}"},
     ):
         answer = Client(headers=headers).get("/api/v1/memories?user_id=ada")

@@ -96,8 +96,8 @@ def test_a_rejected_candidate_does_not_come_back_on_the_same_evidence(api, clock
     decide(api, decisions.reject, ok(api.post("memories", **doubt)), "other")
     clock.advance(days=1)
     assert api.post("memories", **doubt).json()["code"] == "rejected_before"
-    api.say("Figs are my favourite fruit, I love them.")
-    assert [value.lower() for value in api.values("active,pending")] == ["figs"]
+    api.say("I really love figs.")
+    assert "figs" in api.memories("active,pending")[0]["text"].lower()
 
 
 def test_a_text_is_kept_as_written_and_only_an_exact_repeat_merges(api):

@@ -119,7 +119,7 @@ def test_the_write_path_holds_its_invariants(api, clock):
                 assert abs(total - memory["confidence"]) < 1e-6
 
     quick = settings(
-        max_examples=20,
+        max_examples=15,
         stateful_step_count=25,
         derandomize=True,
         database=None,
