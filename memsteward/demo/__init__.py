@@ -38,4 +38,6 @@ def play(project: Project, user_id: str, session_id: str, session: dict[str, Any
         for index, turn in enumerate(session["turns"])
         for role, text in turn.items()
     ]
-    process_now(accept_messages(project, user_id, messages, session_id=session_id, caller_waits=True))
+    process_now(
+        accept_messages(project, user_id, messages, session_id=session_id, caller_waits=True)
+    )
