@@ -50,14 +50,18 @@ class Sealed(models.Model):
 
     @property
     def binding(self) -> bytes:
-        """What the ciphertext is bound to, so that it opens in no other row."""
-        return self._meta.db_table.encode() + self.subject_id.bytes + self.id.bytes
+        return row_binding(type(self), self.subject_id, self.id)
 
     def encode(self) -> bytes:
         return orjson.dumps(self.content)
 
     def decode(self, clear: bytes) -> None:
         self.content = orjson.loads(clear)
+
+
+def row_binding(model: type[Sealed], subject_id: UUID, row_id: UUID) -> bytes:
+    """What a ciphertext is bound to, so that it opens in no other row."""
+    return model._meta.db_table.encode() + subject_id.bytes + row_id.bytes
 
 
 Row = TypeVar("Row", bound=Sealed)
