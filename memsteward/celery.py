@@ -1,10 +1,13 @@
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 from celery import Celery, signals
+from django.conf import settings
 
 from memsteward.connections import drop_dead_connections
+from memsteward.refusal import Refusal
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 
@@ -33,5 +36,12 @@ def _keep_djangos_logging(**kwargs: Any) -> None:
 
 
 @signals.worker_init.connect
-def _watch_connections(**kwargs: Any) -> None:
+def _prepare_worker(**kwargs: Any) -> None:
+    from memsteward.warmup import warm_up  # It needs the apps loaded.
+
+    try:
+        # Loaded before the fork, the models are shared by the whole pool. Threads would not be.
+        warm_up(load_models=settings.ENCODER_THREADS == 1)
+    except Refusal as refusal:
+        sys.exit(str(refusal))  # Celery would log any other exception and carry on.
     signals.task_prerun.connect(drop_dead_connections)

@@ -42,9 +42,13 @@ def beat() -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    # Idle threads of the maths libraries would spin and take memory; the encoder has its own.
-    quiet = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2", "C_FORCE_ROOT": "1"}
-    return quiet | dict(os.environ) | {"MEMSTEWARD_HOME": str(settings.HOME)}
+    defaults = {
+        # Idle threads and spare heaps would only take memory; the encoder has its own threads.
+        "OPENBLAS_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "2",
+        "CELERY_SKIP_CHECKS": "1",
+    }
+    return defaults | dict(os.environ) | {"MEMSTEWARD_HOME": str(settings.HOME)}
 
 
 def become(command: list[str]) -> NoReturn:

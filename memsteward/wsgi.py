@@ -6,24 +6,18 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
 from django.urls import get_resolver
+
+from memsteward.connections import drop_dead_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 _django = get_wsgi_application()
 
+from memsteward.warmup import warm_up  # noqa: E402 - it needs the apps loaded
 
-def _warm_up() -> None:
-    """Refuse to serve with the wrong secrets, and spare the first request the loading."""
-    from memsteward import installation
-    from memsteward.connections import drop_dead_connections
-    from profiles.encoder.runtime import encoder
-
-    installation.verify()
-    connections.close_all()
-    request_started.connect(drop_dead_connections)
-    get_resolver().reverse_dict  # noqa: B018
-    encoder().embed(["warm"])
+get_resolver().reverse_dict  # noqa: B018 - imports every view
+warm_up()
+request_started.connect(drop_dead_connections)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -33,6 +27,3 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
     return _django(environ, start_response)
-
-
-_warm_up()

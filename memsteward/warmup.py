@@ -1,0 +1,20 @@
+"""What a web or worker process does before it takes any work."""
+
+import gc
+
+from django.db import connections
+
+from memsteward import installation
+from profiles.encoder.runtime import encoder
+from profiles.extraction.tagger.network import tagger
+
+
+def warm_up(*, load_models: bool = True) -> None:
+    installation.verify()
+    connections.close_all()
+    if load_models:
+        encoder().embed(["warm"])
+        tagger()
+    # What is loaded by now stays for good. Left alone by the collector, it costs no pauses
+    # and remains shared with forked children.
+    gc.freeze()
