@@ -71,7 +71,6 @@ LOGGING = {
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "django.server": {"level": "ERROR"},
-        "celery.app.trace": {"level": env.str("MEMSTEWARD_LOG_LEVEL", "INFO").upper()},
         "memsteward": {"level": env.str("MEMSTEWARD_LOG_LEVEL", "INFO").upper()},
     },
 }

@@ -54,7 +54,8 @@ def echo(text, fail):
 
 
 @pytest.mark.parametrize("fail", [False, True])
-def test_a_task_logs_its_name_but_not_its_arguments_result_or_error(logged, fail):
+def test_a_task_logs_its_name_but_not_its_arguments_result_or_error(logged, caplog, fail):
+    caplog.set_level(logging.INFO, "celery.app.trace")
     echo.apply([PRIVATE, fail])
     assert echo.name in logged()[0]["message"]
     assert PRIVATE not in str(logged())
