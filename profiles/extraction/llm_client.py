@@ -5,11 +5,9 @@ echo prompts in their errors, so neither those nor their tracebacks may reach a 
 """
 
 import re
-import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import orjson
@@ -25,9 +23,7 @@ if TYPE_CHECKING:
     import httpx2
 
 MAX_OUTPUT_TOKENS = 4096
-MAX_RESPONSE_BYTES = 2_000_000
 MAX_RETRY_AFTER = 3600.0
-SENT_HEADERS = {"host", "accept", "authorization", "content-length", "content-type", "user-agent"}
 TOO_LONG = re.compile(r"context[ _](?:length|size|window)|too long|too many tokens|input length")
 FILTERED = re.compile(r"content[ _](?:filter|policy|exists risk)|data_inspection_failed")
 # Servers that do not enforce the format let the model think aloud or fence its answer.
@@ -160,23 +156,11 @@ def parameters(quirks: set[str], schema: dict[str, Any]) -> dict[str, Any]:
     return chosen if Quirk.DEFAULT_TEMPERATURE in quirks else chosen | {"temperature": 0}
 
 
-@cache
-def http_client() -> "httpx2.Client":
-    import openai
-
-    def keep_own_headers(request: "httpx2.Request") -> None:
-        # The SDK adds headers from OPENAI_* variables, and others that describe this machine.
-        for name in set(request.headers) - SENT_HEADERS:
-            del request.headers[name]
-
-    return openai.DefaultHttpxClient(
-        follow_redirects=False, event_hooks={"request": [keep_own_headers]}
-    )
-
-
 def send(endpoint: LlmEndpoint, request: dict[str, Any], timeout: float) -> Completion:
     import httpx2
     import openai
+
+    from profiles.extraction.llm_transport import http_client
 
     # Left unset, the SDK would take the host and key from its defaults or the environment.
     key = endpoint.api_key or "none"
@@ -189,24 +173,16 @@ def send(endpoint: LlmEndpoint, request: dict[str, Any], timeout: float) -> Comp
         max_retries=0,
         http_client=http_client(),
     )
-    deadline = time.monotonic() + timeout
-    body = bytearray()
     try:
-        with client.chat.completions.with_streaming_response.create(**request) as response:
-            # A busy provider can trickle blank lines for minutes, which no read timeout notices.
-            for chunk in response.iter_bytes():
-                body += chunk
-                if time.monotonic() > deadline:
-                    raise ExtractionError(Failure.TIMEOUT)
-                if len(body) > MAX_RESPONSE_BYTES:
-                    raise ExtractionError(Failure.BAD_RESPONSE)
-        return Completion.model_validate_json(body)
+        response = client.chat.completions.with_raw_response.create(**request)
+        return Completion.model_validate_json(response.http_response.content)
     except openai.APIStatusError as error:
         raise status_failure(error.response, str(error.body).lower()) from None
-    except (openai.APITimeoutError, httpx2.TimeoutException):
+    except openai.APITimeoutError:
         raise ExtractionError(Failure.TIMEOUT) from None
-    except (openai.APIConnectionError, httpx2.HTTPError):
-        raise ExtractionError(Failure.UNREACHABLE) from None
+    except openai.APIConnectionError as error:
+        garbled = isinstance(error.__cause__, httpx2.DecodingError)
+        raise ExtractionError(Failure.BAD_RESPONSE if garbled else Failure.UNREACHABLE) from None
     except (openai.OpenAIError, ValidationError):
         raise ExtractionError(Failure.BAD_RESPONSE) from None
 

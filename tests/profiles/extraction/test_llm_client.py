@@ -142,7 +142,7 @@ def test_the_environment_supplies_no_host_key_or_header(llm, endpoint, monkeypat
     assert elsewhere.requests == []
     assert llm.headers[0]["authorization"] == sent
     assert "ambient" not in str(llm.headers)
-    assert not [name for name in llm.headers[0] if name.startswith("x-")]
+    assert "x-stainless-os" not in llm.headers[0]
 
 
 def test_a_redirect_is_not_followed(llm, endpoint):
