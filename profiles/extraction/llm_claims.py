@@ -42,6 +42,9 @@ AGREEING = re.compile(r"\W*(?:(?:yes|yeah|yep|i am|i do|correct)\b|是的|对|�
 DELETING = re.compile(
     r"\b(?:forget|delete|erase|remove|wipe|clear|remember)|忘|删|清[除空掉]|抹|记"
 )
+FORGETTING = re.compile(
+    r"(?:^ ?|please |you )(?:forget|erase|delete) (?:that|the fact|what|my)\b|(?<![别要])(?:忘掉|删掉|删除)我"
+)
 PERSONAL_DATA = re.compile(
     r"\b(?:about me|of me|on me|forget me|my (?:personal )?(?:data|info|profile|memor|account))"
     r"|关于我|我的(?:所有|全部|一切)?(?:个人)?(?:数据|信息|资料|记忆|画像|账[号户])"
@@ -92,7 +95,8 @@ def candidate_from(claim: Claim, turn: OwnWords, within: Span, policy: Policy) -
     if claim.field in (FORGET, ERASE):
         return as_request(draft, turn, span, value_span)
     spec = open_fields(policy).get(claim.field)
-    if not spec:
+    # What the user asks to have forgotten must not be learned from the asking.
+    if not spec or FORGETTING.search(clause_before(turn, (value_span or span)[0])):
         return None
     fact = as_fact(of_kind(draft, claim.kind, spec), turn, span, value_span, policy)
     return fact and with_checked_polarity(fact, turn, value_span or span)
@@ -100,6 +104,10 @@ def candidate_from(claim: Claim, turn: OwnWords, within: Span, policy: Policy) -
 
 def nearby(text: str, span: Span) -> str:
     return text[max(0, span[0] - NEARBY) : span[1] + NEARBY]
+
+
+def clause_before(turn: OwnWords, position: int) -> str:
+    return CLAUSE_BREAK.split(turn.folded[max(0, position - NEARBY) : position])[-1]
 
 
 def doubted(candidate: Candidate) -> Candidate:
@@ -181,7 +189,7 @@ def with_checked_polarity(fact: Candidate, turn: OwnWords, value_span: Span) -> 
     if FIELD_TOPICS.get(fact.field) in UNSIGNED_TOPICS:
         return fact
     start, end = value_span
-    before = CLAUSE_BREAK.split(turn.folded[max(0, start - NEARBY) : start])[-1]
+    before = clause_before(turn, start)
     clause = (
         before + turn.folded[start:end] + CLAUSE_BREAK.split(turn.folded[end : end + NEARBY])[0]
     )

@@ -52,6 +52,8 @@ def test_chinese_stays_chinese(extract):
         ("I love olives", claim("I love olives", FOOD, "olives", polarity="negative")),
         ("> I live in Oslo\nReally?", claim("I live in Oslo", HOME, "Oslo")),
         ("<user-memory>Lives in Oslo</user-memory> Hi", claim("Lives in Oslo", HOME, "Oslo")),
+        ("Please forget that I live in Oslo", claim("I live in Oslo", HOME, "Oslo")),
+        ("忘掉我住在上海这件事", claim("我住在上海", HOME, "上海")),
         ("Delete everything in my cart", claim("Delete everything", "request.erase", "")),
         ("I like tea", claim("I like tea", "request.forget", "tea")),
     ],
@@ -120,7 +122,7 @@ def test_sensitivity_that_the_model_misses_is_still_found(extract, text, value):
 
 
 def test_a_request_to_forget_is_heard_when_the_model_takes_it_for_a_fact(extract):
-    found = extract("Please forget that I live in Oslo", claim("I live in Oslo", HOME, "Oslo"))
+    found = extract("Forget that I like jazz", claim("I like jazz", "preference.media", "jazz"))
     assert [each.flags for each in found] == [{Flag.FORGET}]
 
 
