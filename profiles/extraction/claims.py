@@ -80,7 +80,7 @@ def topic_of(mention: Mention, policy: Policy) -> str:
 def sensitivity_of(mention: Mention, policy: Policy) -> str | None:
     named = "health" if mention.topic in ("health", "allergy") else mention.category
     own = policy.spec(TOPIC_FIELDS[mention.topic]).sensitivity
-    return own or (named if named in policy.sensitive_categories else None)
+    return own or named
 
 
 def language_near(text: str, mention: Mention) -> Language:
