@@ -192,6 +192,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
 
 # Topic -> the functions that hear of it; see profiles.outbox.
 OUTBOX_CONSUMERS: dict[str, list[str]] = {
+    "edit.undone": ["review.queue.deciding.hear_of_undo"],
     "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
 }
 # The function that names what a holdout keeps from a user; see profiles.recall.holdout.

@@ -86,6 +86,7 @@ def confirm(edit: Edit, memory: Memory, changes: dict[str, Any] | None = None) -
     )
     readmit(edit, memory, action, reason, state, USER_LIFTS)
     add_evidence(edit, memory, memory.text, Source.CONFIRMED, Origin(said_at=edit.now))
+    memory.proposals.open().update(closed_at=edit.now)
     return memory
 
 

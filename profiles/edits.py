@@ -194,6 +194,8 @@ class Edit:
             asked |= Q(memory=memory)
         self.subject.questions.filter(asked, closed_at=None).update(closed_at=self.now)
         conflicts.update(closed_at=self.now, resolution="moot")
+        if gone:
+            memory.proposals.open().update(closed_at=self.now)
 
     def _record(
         self,

@@ -20,6 +20,7 @@ from profiles.models import OutboxMessage
 logger = logging.getLogger(__name__)
 
 MEMORY_CHANGED = "memory.changed"  # edit_id
+EDIT_UNDONE = "edit.undone"  # edit_id
 QUESTION_RAISED = "question.raised"  # question_id
 DELETION_ASKED = "deletion.asked"  # question_id: asked in chat, hidden, not yet confirmed
 DELETION_CONFIRMED = "deletion.confirmed"  # question_id

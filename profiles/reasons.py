@@ -61,3 +61,6 @@ class Reason(TextChoices):
     FEEDBACK_WITHDRAWN = "feedback_withdrawn", _("Negative feedback was withdrawn")
     POLICY_CHANGED = "policy_changed", _("The policy changed")
     REEVALUATED = "reevaluated", _("A re-evaluation reads it differently")
+    DISPUTED = "disputed", _("The user disputes it")
+    AUDIT_DISAGREED = "audit_disagreed", _("A blind review found it wrong")
+    UNDONE = "undone", _("An earlier change was undone")

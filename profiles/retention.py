@@ -26,7 +26,8 @@ def droppable_turns(project: Project) -> QuerySet[Turn]:
     """Old turns that neither an unfinished intake nor an open review needs."""
     under_review = Evidence.objects.filter(
         Q(memory__status=Status.PENDING) & ~Q(memory__hold__in=NOT_FOR_REVIEW)
-        | Q(memory__conflicts_as_old__closed_at=None, memory__conflicts_as_old__isnull=False),
+        | Q(memory__conflicts_as_old__closed_at=None, memory__conflicts_as_old__isnull=False)
+        | Q(memory__proposals__closed_at=None, memory__proposals__isnull=False),
         turn_id=OuterRef("id"),
     )
     quoted_nearby = Turn.objects.filter(

@@ -3,12 +3,14 @@
 from django.urls import include, path
 
 from review.access.views import start
+from review.revealing import reveal
 from review.settings.project import new_project
 
 app_name = "console"
 
 areas = [
     path("", include("review.home.urls")),
+    path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("settings/", include("review.settings.urls")),
 ]
 

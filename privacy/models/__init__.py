@@ -1,3 +1,4 @@
+from privacy.models.access import AccessLog
 from privacy.models.logos import Logo
 
-__all__ = ["Logo"]
+__all__ = ["AccessLog", "Logo"]

@@ -24,6 +24,7 @@ from profiles.models import ApiKey, Change, Project, Subject
 
 PAGE_SIZE = 100
 Row = TypeVar("Row", bound=Model)
+Entry = TypeVar("Entry")
 
 
 class ApiView(APIView):
@@ -88,12 +89,26 @@ class ApiView(APIView):
         by: str = "created_at",
     ) -> Response:
         """One page in rising order of `by`. The next one's URL hides the query, user id and all."""
-        if after := self._listing.get("after"):
+        if after := self.after:
             rows = rows.filter(Q(**{f"{by}__gt": after[0]}) | Q(**{by: after[0]}, pk__gt=after[1]))
         found = list(rows.order_by(by, "pk")[: PAGE_SIZE + 1])
+        return self.page_from(found, present, lambda row: [getattr(row, by), row.pk])
+
+    @property
+    def after(self) -> list[Any] | None:
+        """The position of the previous page's last entry."""
+        return self._listing.get("after")
+
+    def page_from(
+        self,
+        found: list[Entry],
+        present: Callable[[list[Entry]], Sequence[Any]],
+        position: Callable[[Entry], list[Any]],
+    ) -> Response:
+        """Give it one entry more than a page, where there is one."""
         shown, following = found[:PAGE_SIZE], None
         if len(found) > PAGE_SIZE:
-            listing = self._listing | {"after": [getattr(shown[-1], by), shown[-1].pk]}
+            listing = self._listing | {"after": position(shown[-1])}
             sealed = ciphers.wrap(dump_json(listing), self._cursor_binding)
             cursor = base64.urlsafe_b64encode(sealed).decode().rstrip("=")
             following = self.request.build_absolute_uri(f"{self.request.path}?cursor={cursor}")

@@ -26,6 +26,7 @@ class Change(models.Model):
         HIDDEN = "hidden", _("Hidden")
         RESTORED = "restored", _("Restored")
         DELETED = "deleted", _("Deleted")
+        REVERTED = "reverted", _("Reverted")
 
     class ActorKind(models.TextChoices):
         PIPELINE = "pipeline", _("Pipeline")

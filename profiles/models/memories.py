@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from profiles.models.projects import Project
 from profiles.models.subjects import Session, Subject, subject_lookup
+from profiles.reasons import Reason
 from profiles.sealing import Sealed, memory_key
 from profiles.vocabulary import LIVE, Hold, Lifetime, Polarity, Source, Status
 
@@ -135,6 +136,22 @@ class Memory(Sealed):
                 name="memory_expiring",
             ),
             models.Index(fields=["said_at"], condition=Q(hold="cooldown"), name="memory_cooling"),
+            # The review queue reads the head of each of its lanes from these.
+            models.Index(
+                fields=["project", "hold", "created_at"],
+                condition=Q(status="pending"),
+                name="memory_waiting",
+            ),
+            models.Index(
+                fields=["project", "hold", "field"],
+                condition=Q(status="pending"),
+                name="memory_waiting_by_field",
+            ),
+            models.Index(
+                fields=["project", "hold", "created_at"],
+                condition=Q(status="pending") & ~Q(sensitivity=""),
+                name="memory_waiting_sensitive",
+            ),
         ]
 
     @property
@@ -250,12 +267,27 @@ class Conflict(models.Model):
                 fields=["old", "new"], condition=Q(closed_at=None), name="one_open_conflict"
             )
         ]
+        indexes = [
+            models.Index(
+                fields=["project", "created_at"], condition=Q(closed_at=None), name="conflict_open"
+            )
+        ]
 
 
-class Proposal(models.Model):
-    """A re-evaluation's doubt about an active memory, which stays as it is until reviewed."""
+class ProposalQuerySet(models.QuerySet["Proposal"]):
+    def open(self) -> Self:
+        return self.filter(closed_at=None)
 
-    id = models.UUIDField(primary_key=True, default=uuid4)
+    def disputes(self) -> Self:
+        return self.filter(reason=Reason.DISPUTED)
+
+
+class Proposal(PartOfMemory):
+    """A doubt about an active memory, which stays as it is until reviewed.
+
+    It comes from its user, a re-evaluation, an audit or feedback. Content, if any: a `comment`.
+    """
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="proposals")
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="proposals")
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="proposals")
@@ -265,9 +297,20 @@ class Proposal(models.Model):
     created_at = models.DateTimeField()
     closed_at = models.DateTimeField(null=True)
 
+    objects = ProposalQuerySet.as_manager()
+
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["memory", "reason", "field"], name="one_proposal")
+            models.UniqueConstraint(
+                fields=["memory", "reason", "field"],
+                condition=Q(closed_at=None),
+                name="one_open_proposal",
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["project", "created_at"], condition=Q(closed_at=None), name="proposal_open"
+            )
         ]
 
 

@@ -447,3 +447,12 @@ sensitive_categories: {}
 # Never stored, whatever the source or the consent.
 blocked_fields: [password, card_number, id_number, api_key]
 blocked_topics: []
+
+review:
+  # Decisions a day. Beyond it, low-harm doubts are left to the user or a repeat.
+  daily_budget: null
+  high_harm_due: 1d
+  medium_harm_due: 3d
+  low_harm_due: 7d
+  # Of each: automatic accepts, automatic drops, and reviewers' decisions.
+  audits_per_day: 10

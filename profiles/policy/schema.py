@@ -238,10 +238,19 @@ class Episodes(Section):
     per_session: Count = 10
 
 
+class Review(Section):
+    daily_budget: Count | None = None
+    high_harm_due: Duration = timedelta(days=1)
+    medium_harm_due: Duration = timedelta(days=3)
+    low_harm_due: Duration = timedelta(days=7)
+    audits_per_day: Annotated[int, Field(ge=0, le=1000)] = 10
+
+
 class Policy(Section):
     profile_schema: dict[Namespace, dict[Name, FieldSpec]]
     profile_update_rules: tuple[Rule, ...] = ()
     limits: Limits = Limits()
+    review: Review = Review()
     sensitive_categories: dict[Name, Wording] = {}
     blocked_fields: tuple[str, ...] = ()
     blocked_topics: tuple[Annotated[str, Field(min_length=1)], ...] = ()

@@ -1,5 +1,6 @@
 """What the walk over every URL needs to be told: real arguments, and which URLs are public."""
 
+from profiles.edits import USER, editing_user
 from profiles.projects import issue_key
 from review.access.members import invite
 from review.models import Role
@@ -65,6 +66,12 @@ def invitation(project):
 
 
 # Queue, conflicts and quality
+
+
+@supplies("subject_id", on="console:reveal")
+def subject_with_a_secret(project):
+    with editing_user(project, "walker", USER) as edit:
+        return edit.subject.id
 
 
 # Home, people and the change log

@@ -1,0 +1,150 @@
+"""Count and list what is waiting for a reviewer. Nothing here opens anybody's words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import CharField, Count, F, Min, Q, QuerySet, UUIDField, Value
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from profiles.models import Project
+from review.models import Harm, Kind
+from review.queue.lanes import Filters, Lane, Stage, lanes, time_allowed
+
+EVERYTHING_OPEN = Filters()
+CLAIM_COLUMNS = ("field", "source", "rule_id", "extractor", "language", "confidence")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """Its id is that of its memory, conflict, proposal or sample."""
+
+    id: UUID
+    kind: Kind
+    harm: Harm
+    subject_id: UUID
+    # The claim in question: a conflict's newer side. A sampled drop has none.
+    memory_id: UUID | None
+    version: int
+    # A candidate's hold, a conflict's or a proposal's reason, or what an audit samples.
+    cause: str
+    created_at: datetime
+    due_at: datetime
+    field: str
+    source: str
+    rule_id: str
+    extractor: str
+    language: str
+    confidence: float
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due_at <= timezone.now()
+
+    @property
+    def position(self) -> list[Any]:
+        return [self.harm.value, self.created_at, self.id]
+
+
+@dataclass(frozen=True)
+class Backlog:
+    by_kind: Counter[Kind]
+    by_harm: Counter[Harm]
+    overdue: int
+    oldest_at: datetime | None
+
+    @property
+    def total(self) -> int:
+        return self.by_kind.total()
+
+
+def backlog(project: Project, filters: Filters = EVERYTHING_OPEN) -> Backlog:
+    """Exact counts, in one query."""
+    now = timezone.now()
+    counts = [
+        lane.rows.values_list(Value(lane.kind.value), Value(lane.harm.value)).annotate(
+            total=Count("*"),
+            late=Count("id", Q(created_at__lte=now - time_allowed(project.policy, lane.harm))),
+            oldest=Min("created_at"),
+        )
+        for lane in lanes(project, filters)
+    ]
+    by_kind, by_harm, overdue, ages = Counter[Kind](), Counter[Harm](), 0, []
+    for kind, harm, total, late, oldest in together(counts):
+        by_kind[Kind(kind)] += total
+        by_harm[Harm(harm)] += total
+        overdue += late
+        ages += [oldest] if oldest else []
+    return Backlog(by_kind, by_harm, overdue, min(ages, default=None))
+
+
+def waiting(
+    project: Project,
+    filters: Filters = EVERYTHING_OPEN,
+    *,
+    limit: int = 20,
+    oldest_first: bool = False,
+) -> list[Item]:
+    """By harm and then due date, or else by age, in one query."""
+    chosen = lanes(project, filters)
+    if oldest_first:
+        return sorted(heads(project, chosen, limit), key=lambda item: item.created_at)[:limit]
+    return first_of(project, chosen, limit)
+
+
+def find(project: Project, item_id: UUID, kind: str = "") -> Item | None:
+    """The item, at whatever stage, unless it has been settled."""
+    filters = Filters(stage=Stage.ANY, item_id=item_id, kind=kind)
+    return next(iter(waiting(project, filters, limit=1)), None)
+
+
+def first_of(
+    project: Project, chosen: Sequence[Lane], limit: int, after: Sequence[Any] | None = None
+) -> list[Item]:
+    """`after` is an item's `position`."""
+    if after:
+        harm, created_at, item_id = after
+        later = Q(created_at__gt=created_at) | Q(created_at=created_at, id__gt=item_id)
+        chosen = [
+            lane.where(later) if lane.harm == harm else lane for lane in chosen if lane.harm >= harm
+        ]
+    return sorted(heads(project, chosen, limit), key=lambda item: item.position)[:limit]
+
+
+def heads(project: Project, chosen: Sequence[Lane], limit: int) -> Iterator[Item]:
+    names = ("id", "kind", "harm", "subject_id", "memory_id", "version", "cause", "created_at")
+    for row in together([columns(lane).order_by("created_at", "id")[:limit] for lane in chosen]):
+        given = dict(zip(names + CLAIM_COLUMNS, row, strict=True))
+        given |= {"kind": Kind(given["kind"]), "harm": Harm(given["harm"])}
+        due_at = given["created_at"] + time_allowed(project.policy, given["harm"])
+        yield Item(due_at=due_at, **given)
+
+
+def columns(lane: Lane) -> QuerySet[Any, Any]:
+    memory, version, cause = {
+        Kind.CANDIDATE: ("id", F("version"), "hold"),
+        # Versions only rise, so their sum changes whenever either side does.
+        Kind.CONFLICT: ("new", F("old__version") + F("new__version"), "reason"),
+        Kind.AUDIT: ("memory", Value(1), "audited"),
+    }.get(lane.kind, ("memory", F("memory__version"), "reason"))
+    return lane.rows.values_list(
+        "id",
+        Value(lane.kind.value),
+        Value(lane.harm.value),
+        "subject",
+        Cast(memory, UUIDField()),
+        version,
+        Cast(cause, CharField()),
+        "created_at",
+        *(lane.claim + name for name in CLAIM_COLUMNS),
+    )
+
+
+def together(queries: Sequence[QuerySet[Any, Any]]) -> list[Any]:
+    if len(queries) < 2:
+        return list(queries[0]) if queries else []
+    return list(queries[0].union(*queries[1:], all=True))
