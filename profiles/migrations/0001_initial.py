@@ -67,6 +67,7 @@ class Migration(migrations.Migration):
                             ("hidden", "Hidden"),
                             ("restored", "Restored"),
                             ("deleted", "Deleted"),
+                            ("reverted", "Reverted"),
                         ],
                         max_length=12,
                     ),
@@ -640,6 +641,7 @@ class Migration(migrations.Migration):
             name="Proposal",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("sealed", models.BinaryField()),
                 ("reason", models.CharField(max_length=40)),
                 ("field", models.CharField(blank=True, max_length=60)),
                 ("created_at", models.DateTimeField()),
@@ -1085,10 +1087,20 @@ class Migration(migrations.Migration):
                 fields=["subject", "session_lookup", "at"], name="recall_by_subject"
             ),
         ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)),
+                fields=["project", "created_at"],
+                name="proposal_open",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.UniqueConstraint(
-                fields=("memory", "reason", "field"), name="one_proposal"
+                condition=models.Q(("closed_at", None)),
+                fields=("memory", "reason", "field"),
+                name="one_open_proposal",
             ),
         ),
         migrations.AddIndex(
@@ -1113,6 +1125,32 @@ class Migration(migrations.Migration):
             model_name="memory",
             index=models.Index(
                 condition=models.Q(("hold", "cooldown")), fields=["said_at"], name="memory_cooling"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("status", "pending")),
+                fields=["project", "hold", "created_at"],
+                name="memory_waiting",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("status", "pending")),
+                fields=["project", "hold", "field"],
+                name="memory_waiting_by_field",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(
+                    ("status", "pending"), models.Q(("sensitivity", ""), _negated=True)
+                ),
+                fields=["project", "hold", "created_at"],
+                name="memory_waiting_sensitive",
             ),
         ),
         migrations.AddConstraint(
@@ -1170,6 +1208,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(fields=("lookup", "subject"), name="one_event"),
+        ),
+        migrations.AddIndex(
+            model_name="conflict",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)),
+                fields=["project", "created_at"],
+                name="conflict_open",
+            ),
         ),
         migrations.AddConstraint(
             model_name="conflict",

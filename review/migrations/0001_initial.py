@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -13,6 +15,305 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("approve", "Approved"),
+                            ("edit", "Edited and approved"),
+                            ("reject", "Rejected"),
+                            ("move", "Moved to another field"),
+                            ("keep_old", "Kept the old value"),
+                            ("take_new", "Took the new value"),
+                            ("keep_both", "Kept both"),
+                            ("merge", "Merged"),
+                            ("ask", "Asked the user"),
+                            ("escalate", "Escalated"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("misread", "The user did not say this"),
+                            ("other_person", "About somebody else"),
+                            ("not_real", "Hypothetical, quoted or a joke"),
+                            ("not_lasting", "A one-off, or out of date"),
+                            ("trivial", "Too vague or trivial"),
+                            ("duplicate", "Known already"),
+                            ("unsafe", "Abusive or manipulative"),
+                            ("other", "Another reason"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("filters", models.CharField(blank=True, max_length=1000)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("preview", "Preview"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("undoing", "Undoing"),
+                            ("undone", "Undone"),
+                        ],
+                        default="preview",
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_batches",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Note",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("sealed", models.BinaryField()),
+                ("created_at", models.DateTimeField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="profiles.memory",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Ruling",
+            fields=[
+                ("field", models.CharField(max_length=60)),
+                ("source", models.CharField(max_length=10)),
+                ("rule_id", models.CharField(blank=True, max_length=40)),
+                ("extractor", models.CharField(blank=True, max_length=100)),
+                ("language", models.CharField(max_length=2)),
+                ("confidence", models.FloatField()),
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("item_id", models.UUIDField(db_index=True)),
+                ("memory_id", models.UUIDField(null=True)),
+                ("edit_id", models.UUIDField(db_index=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("candidate", "Candidate"),
+                            ("conflict", "Conflict"),
+                            ("dispute", "Dispute"),
+                            ("recheck", "Recheck"),
+                            ("audit", "Audit"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("approve", "Approved"),
+                            ("edit", "Edited and approved"),
+                            ("reject", "Rejected"),
+                            ("move", "Moved to another field"),
+                            ("keep_old", "Kept the old value"),
+                            ("take_new", "Took the new value"),
+                            ("keep_both", "Kept both"),
+                            ("merge", "Merged"),
+                            ("ask", "Asked the user"),
+                            ("escalate", "Escalated"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("misread", "The user did not say this"),
+                            ("other_person", "About somebody else"),
+                            ("not_real", "Hypothetical, quoted or a joke"),
+                            ("not_lasting", "A one-off, or out of date"),
+                            ("trivial", "Too vague or trivial"),
+                            ("duplicate", "Known already"),
+                            ("unsafe", "Abusive or manipulative"),
+                            ("other", "Another reason"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("claim_right", models.BooleanField(null=True)),
+                (
+                    "audited",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("accept", "Automatic accepts"),
+                            ("drop", "Automatic drops"),
+                            ("decision", "Reviewers' decisions"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("agrees", models.BooleanField(null=True)),
+                ("seconds_spent", models.FloatField(null=True)),
+                ("seconds_queued", models.FloatField()),
+                ("at", models.DateTimeField()),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="rulings",
+                        to="review.batch",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rulings",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Sample",
+            fields=[
+                ("field", models.CharField(max_length=60)),
+                ("source", models.CharField(max_length=10)),
+                ("rule_id", models.CharField(blank=True, max_length=40)),
+                ("extractor", models.CharField(blank=True, max_length=100)),
+                ("language", models.CharField(max_length=2)),
+                ("confidence", models.FloatField()),
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "audited",
+                    models.CharField(
+                        choices=[
+                            ("accept", "Automatic accepts"),
+                            ("drop", "Automatic drops"),
+                            ("decision", "Reviewers' decisions"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("admitted", models.BooleanField()),
+                ("change_id", models.BigIntegerField(null=True, unique=True)),
+                ("span", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.memory",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="samples",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "ruling",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sample",
+                        to="review.ruling",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.turn",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="SignInLink",
             fields=[
@@ -35,6 +336,114 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Skip",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("item_id", models.UUIDField()),
+                ("until", models.DateTimeField()),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Ticket",
+            fields=[
+                ("item_id", models.UUIDField(primary_key=True, serialize=False)),
+                ("leased_at", models.DateTimeField(null=True)),
+                ("leased_until", models.DateTimeField(null=True)),
+                ("escalated_at", models.DateTimeField(null=True)),
+                ("asked_until", models.DateTimeField(null=True)),
+                (
+                    "holder",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BatchEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("item_id", models.UUIDField()),
+                ("memory_id", models.UUIDField()),
+                ("version", models.PositiveIntegerField()),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("done", "Done"),
+                            ("changed", "Left alone: changed or decided since the preview"),
+                            ("leased", "Left alone: a colleague had it open"),
+                            ("refused", "Left alone: the action does not apply"),
+                            ("undone", "Undone"),
+                            ("kept", "Not undone: something newer depends on it"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="review.batch",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["batch", "result", "id"], name="batch_entry_by_result")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -138,5 +547,26 @@ class Migration(migrations.Migration):
                     ),
                 ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="ruling",
+            index=models.Index(fields=["project", "at"], name="ruling_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="sample",
+            index=models.Index(fields=["project", "created_at"], name="sample_by_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="sample",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("memory__isnull", False), ("turn__isnull", False), _connector="OR"
+                ),
+                name="sample_has_a_claim",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skip",
+            constraint=models.UniqueConstraint(fields=("item_id", "reviewer"), name="one_skip"),
         ),
     ]
