@@ -1,7 +1,10 @@
 from profiles.extraction.interface import Extractor
+from profiles.extraction.llm import LlmExtractor
+from profiles.extraction.llm_endpoints import endpoint_of
 from profiles.extraction.local import local_extractor
 from profiles.models import Project
 
 
 def extractor_for(project: Project) -> Extractor:
-    return local_extractor()
+    endpoint = endpoint_of(project)
+    return LlmExtractor(endpoint) if endpoint else local_extractor()

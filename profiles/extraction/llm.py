@@ -15,9 +15,9 @@ from profiles.extraction.llm_prompt import (
     instructions_for,
     schema_for,
 )
-from profiles.extraction.llm_second_opinion import reconcile
+from profiles.extraction.llm_second_opinion import asks_for_deletion, reconcile
 from profiles.extraction.llm_summary import polish_summary
-from profiles.extraction.local import local_extractor, without_repeats
+from profiles.extraction.local import local_extractor, may_correct, without_repeats
 from profiles.models import LlmEndpoint
 from profiles.policy.schema import Policy
 from profiles.text.folding import Span, fold
@@ -31,6 +31,7 @@ REQUEST_PIECES = 10
 CONTEXT_CHARACTERS = 400
 # A piece shorter than this is not what made a request too long.
 SHORTEST_HALVED = 500
+QUESTION = re.compile(r"(?<![^.!?。！？])[^.!?。！？]+(?:[?？]|[吗呢]$)")
 BREAKS = [re.compile(r"(?s).*(?:[.!?]\s|[。！？\n])"), re.compile(r"(?s).*[\s，；]")]
 
 
@@ -75,9 +76,17 @@ class LlmExtractor:
         return f"llm-{PROMPT_VERSION}-{self.endpoint.model}"[:100]
 
     def extract(self, utterances: Sequence[Utterance], policy: Policy) -> list[list[Candidate]]:
-        claimed = self.claimed(utterances, policy)
         local = local_extractor().extract(utterances, policy)
-        return [reconcile(*both, policy) for both in zip(claimed, local, strict=True)]
+        # What a user asks to have deleted is not sent out, nor made to wait for a provider.
+        held_back = [asks_for_deletion(candidates) for candidates in local]
+        sent = [
+            Utterance("") if held else each
+            for each, held in zip(utterances, held_back, strict=True)
+        ]
+        return [
+            own if held else reconcile(claimed, own, policy)
+            for claimed, own, held in zip(self.claimed(sent, policy), local, held_back, strict=True)
+        ]
 
     def claimed(self, utterances: Sequence[Utterance], policy: Policy) -> list[list[Candidate]]:
         """The model's own claims that pass the check of their quotes."""
@@ -116,8 +125,11 @@ class LlmExtractor:
 def pieces_of(index: int, utterance: Utterance) -> Iterator[Piece]:
     # Intake has masked these already. Nothing leaves the server on trust, though.
     text = blank_pasted(mask_secrets(utterance.text, utterance.assistant_before).text)
-    turn = OwnWords(text, fold(text), context(utterance.assistant_before))
-    whole = Piece(index, turn, (0, len(text)), context(utterance.user_before))
+    # Earlier turns may repeat what has since been deleted, so only what is needed goes along.
+    questions = QUESTION.findall(context(utterance.assistant_before))
+    corrected = context(utterance.user_before) if may_correct(utterance) else ""
+    turn = OwnWords(text, fold(text), " ".join(each.strip() for each in questions))
+    whole = Piece(index, turn, (0, len(text)), corrected)
     return whole.parts(REQUEST_CHARACTERS)
 
 

@@ -43,7 +43,8 @@ DELETING = re.compile(
     r"\b(?:forget|delete|erase|remove|wipe|clear|remember)|忘|删|清[除空掉]|抹|记"
 )
 FORGETTING = re.compile(
-    r"(?:^ ?|please |you )(?:forget|erase|delete) (?:that|the fact|what|my)\b|(?<![别要])(?:忘掉|删掉|删除)我"
+    r"(?:^ ?|please |you )(?:forget|erase|delete) (?:that|the fact|what|my)\b"
+    r"|(?<![别要])(?:忘掉|删掉|删除)我"
 )
 PERSONAL_DATA = re.compile(
     r"\b(?:about me|of me|on me|forget me|my (?:personal )?(?:data|info|profile|memor|account))"

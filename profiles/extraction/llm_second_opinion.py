@@ -16,6 +16,10 @@ OVERRULES_FROM = 0.9
 DOUBTS_FROM = 0.6
 
 
+def asks_for_deletion(local: list[Candidate]) -> bool:
+    return any(each.flags & REQUESTS and each.confidence >= DOUBTS_FROM for each in local)
+
+
 def reconcile(claimed: list[Candidate], local: list[Candidate], policy: Policy) -> list[Candidate]:
     """One turn's candidates: the model's, checked, and the local ones that guard the user."""
     guards = [each for each in local if each.flags & GUARDED]

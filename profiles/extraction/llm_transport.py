@@ -48,5 +48,6 @@ def bound(response: httpx2.Response) -> None:
 
 @cache
 def http_client() -> httpx2.Client:
-    hooks = {"request": [prepare], "response": [bound]}
-    return openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks)
+    return openai.DefaultHttpxClient(
+        follow_redirects=False, event_hooks={"request": [prepare], "response": [bound]}
+    )

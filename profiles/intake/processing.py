@@ -33,6 +33,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 20
 MAX_ATTEMPTS = 5
+CAUSED_BY_CONTENT = {"refused", "truncated", "too_long"}
 FIRST_RETRY = timedelta(seconds=10)
 
 
@@ -72,14 +73,20 @@ def attempt(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -
     except (Gone, OperationalError, InterfaceError):
         raise
     except ExtractionError as error:
+        if len(intakes) > 1 and error.code in CAUSED_BY_CONTENT:
+            return attempt_singly(subject, intakes, extractor)
         record_failure(subject, intakes, error.code, error.retry_after)
     except Exception:
         if len(intakes) > 1:
-            # One at a time, so that a poison message holds up none of the others.
-            return all([attempt(subject, [intake], extractor) for intake in intakes])  # noqa: C419
+            return attempt_singly(subject, intakes, extractor)
         logger.exception("Intakes %s could not be processed", [str(i.id) for i in intakes])
         record_failure(subject, intakes, "internal_error")
     return True
+
+
+def attempt_singly(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -> bool:
+    """So that a poison message holds up none of the others."""
+    return all([attempt(subject, [intake], extractor) for intake in intakes])  # noqa: C419
 
 
 def write(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -> bool:

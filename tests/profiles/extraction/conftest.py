@@ -1,7 +1,6 @@
 import pytest
 
 from profiles.extraction.llm_endpoints import set_endpoint
-from profiles.projects import ensure_project
 from tests.support.llm_server import LlmServer
 
 
@@ -12,6 +11,5 @@ def llm():
 
 
 @pytest.fixture
-def endpoint(db, llm):
-    project = ensure_project("llm")
+def endpoint(project, llm):
     return set_endpoint(project, base_url=llm.url, model="sample-model", api_key="sample-key")
