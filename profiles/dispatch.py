@@ -17,11 +17,13 @@ def redis_client() -> redis.Redis:
     return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
 
 
-def send(task: str, *ids: object, queue: str = "default") -> None:
+def send(task: str, *ids: object, queue: str = "default") -> bool:
     try:
         current_app.send_task(task, [str(each) for each in ids], queue=queue, retry=False)
     except (OperationalError, redis.RedisError):
         logger.warning("The broker is unreachable; a sweep will send %s later", task)
+        return False
+    return True
 
 
 def send_on_commit(task: str, *ids: object, queue: str = "default") -> None:

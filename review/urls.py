@@ -11,6 +11,7 @@ app_name = "console"
 areas = [
     path("", include("review.home.urls")),
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
+    path("playground/", include("review.playground.urls")),
     path("settings/", include("review.settings.urls")),
 ]
 

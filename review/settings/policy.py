@@ -8,14 +8,17 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from profiles.dispatch import send
 from profiles.errors import Stale
 from profiles.models import PolicyVersion
 from profiles.policy.parsing import PolicyError, parse_policy
 from profiles.projects import publish_policy
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.settings.diffs import diff
+from review.settings.dry_run import dry_run
 
 VERSIONS_A_PAGE = 8
 
@@ -49,7 +52,7 @@ def editor(request: ConsoleRequest, number: int | None = None) -> HttpResponse:
         return show(request, request.POST.get("source", ""), errors=errors)
     source = form.cleaned_data["source"]
     try:
-        parse_policy(source)
+        draft = parse_policy(source)
     except PolicyError as error:
         return show(request, source, faults=error.faults)
 
@@ -57,7 +60,9 @@ def editor(request: ConsoleRequest, number: int | None = None) -> HttpResponse:
     overtaken = form.cleaned_data["base"] != current.number
     if "publish" in request.POST and changes and not overtaken:
         return publish(request, source)
-    return show(request, source, checked=True, changes=changes, overtaken=overtaken and current)
+    run = dry_run(request.project, draft) if "dry_run" in request.POST else None
+    newer = current if overtaken else None
+    return show(request, source, checked=True, changes=changes, overtaken=newer, run=run)
 
 
 def publish(request: ConsoleRequest, source: str) -> HttpResponse:
@@ -80,6 +85,7 @@ def show(request: ConsoleRequest, source: str, **verdict: Any) -> HttpResponse:
     context = verdict | {
         "source": source,
         "base": request.project.policy_version if moved_on else request.POST.get("base"),
+        "proposals": request.project.proposals.filter(closed_at=None).count(),
         "page": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "settings/policy.html" + ("#verdict" if request.htmx else ""), context)
@@ -91,3 +97,13 @@ def version(request: ConsoleRequest, number: int) -> HttpResponse:
     changes = diff(version_of(request, number - 1).source, shown.source) if number > 1 else []
     context = {"version": shown, "changes": list(changes)}
     return render(request, "settings/policy_version.html", context)
+
+
+@console_view(Permission.MANAGE)
+@require_POST
+def reevaluate(request: ConsoleRequest) -> HttpResponse:
+    if send("profiles.tasks.reevaluate", request.project.pk):
+        messages.success(request, _("Re-evaluation has started. Its proposals go to the queue."))
+    else:
+        messages.error(request, _("The workers could not be reached. Try again shortly."))
+    return redirect("console:policy", request.project.pk)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.settings import api_keys, members, policy, project
+from review.settings import api_keys, llm, members, policy, project
 
 urlpatterns = [
     path("", project.general, name="settings"),
@@ -8,6 +8,10 @@ urlpatterns = [
     path("policy/", policy.editor, name="policy"),
     path("policy/<int:number>/", policy.version, name="policy_version"),
     path("policy/<int:number>/restore/", policy.editor, name="policy_restore"),
+    path("policy/reevaluate/", policy.reevaluate, name="reevaluate"),
+    path("model/", llm.endpoint, name="llm"),
+    path("model/test/", llm.check, name="check_llm"),
+    path("model/remove/", llm.remove, name="remove_llm"),
     path("keys/", api_keys.api_keys, name="api_keys"),
     path("keys/<uuid:key_id>/rotate/", api_keys.rotate, name="rotate_key"),
     path("keys/<uuid:key_id>/revoke/", api_keys.revoke, name="revoke_key"),

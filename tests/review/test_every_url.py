@@ -68,6 +68,22 @@ def test_each_role_gets_only_what_it_is_granted(route, project):
         assert "unsafe" not in page["Content-Security-Policy"]
 
 
+def test_analysts_see_no_individual_and_nobody_sees_raw_markup(project, api, admin, analyst):
+    user_id = "<i>quillon</i>"
+    api.write("preference.food", "<i>zabaglione</i>", user_id=user_id)
+    api.write("basic.home", "<i>Zermatt</i>", user_id=user_id, confidence=0.6)
+    api.recall("<i>zabaglione</i>", user_id=user_id)
+    traces = ["quillon", "zabaglione", "Zermatt", str(api.subject(user_id).pk)]
+
+    for route in CONSOLE_ROUTES:
+        url = route.url(project, route.arguments(project))
+        seen = analyst.get(url, follow=True).getvalue().decode(errors="replace")
+        assert not [trace for trace in traces if trace in seen], url
+        page = admin.get(url, follow=True)
+        if page["Content-Type"].startswith("text/html"):
+            assert not [trace for trace in traces if f"<i>{trace}" in page.text], url
+
+
 @console_routes
 def test_an_empty_post_is_handled_and_needs_the_csrf_token(route, project, admin):
     url = route.url(project, route.arguments(project))
