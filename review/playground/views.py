@@ -53,7 +53,7 @@ class RehearsalForm(forms.Form):
         language = "zh" if get_language().startswith("zh") else "en"
         self.fields["consents"].choices = [
             (name, wording.in_language(language))
-            for name, wording in policy.sensitive_categories.items()
+            for name, wording in policy.categories.items()
         ]
 
     def clean_conversation(self) -> list[Message]:
