@@ -45,3 +45,9 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:beforeRequest"
     document.getElementById("request-failed").hidden = name === "htmx:beforeRequest";
   });
 }
+
+// On a phone the current tab may lie beyond the edge.
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  const tabs = tab.closest(".tabs");
+  tabs.scrollLeft = tab.getBoundingClientRect().right - tabs.getBoundingClientRect().right;
+}

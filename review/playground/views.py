@@ -35,7 +35,7 @@ class RehearsalForm(forms.Form):
         label=_("Conversation"),
         max_length=10_000,
         initial=SAMPLE,
-        widget=forms.Textarea({"rows": 10}),
+        widget=forms.Textarea({"rows": 8}),
         help_text=_("Start each turn with “User:” or “Assistant:”."),
     )
     query = forms.CharField(
