@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 from collections.abc import Iterable
@@ -39,6 +40,7 @@ def _keep_djangos_logging(**kwargs: Any) -> None:
 def _prepare_worker(**kwargs: Any) -> None:
     from memsteward.warmup import warm_up  # It needs the apps loaded.
 
+    logging.captureWarnings(True)
     try:
         # Loaded before the fork, the models are shared by the whole pool. Threads would not be.
         warm_up(load_models=settings.ENCODER_THREADS == 1)

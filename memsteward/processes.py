@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,6 +17,8 @@ from memsteward.refusal import Refusal
 # Blocks on a pipe from the parent. However the parent ends, SIGKILL included, the pipe closes.
 _GUARD = 'read _; kill -s "$1" -- "-$2"'
 LOG_BYTES = 50 * 1024 * 1024
+# -P keeps the working folder off the import path.
+PYTHON_MODULE = (sys.executable, "-P", "-m")
 
 
 @dataclass

@@ -2,23 +2,21 @@
 
 import os
 import socket
-import sys
 from pathlib import Path
 from typing import NoReturn
 
 from django.conf import settings
 
 from memsteward.embedded.locks import is_locked
+from memsteward.processes import PYTHON_MODULE
 from memsteward.refusal import Refusal
 
-# -P keeps the working folder off the import path.
-_PYTHON = [sys.executable, "-P", "-m"]
-_CELERY = [*_PYTHON, "celery", "--quiet", "--app=memsteward.celery"]
+_CELERY = [*PYTHON_MODULE, "celery", "--quiet", "--app=memsteward.celery"]
 
 
 def web(host: str, port: int) -> list[str]:
     return [
-        *(*_PYTHON, "granian", "memsteward.wsgi:application", "--interface=wsgi", "--no-ws"),
+        *(*PYTHON_MODULE, "granian", "memsteward.wsgi:application", "--interface=wsgi", "--no-ws"),
         *(f"--host={host}", f"--port={port}", "--workers-kill-timeout=5"),
         # Each thread keeps its own connections to the databases.
         *("--blocking-threads=8", "--blocking-threads-idle-timeout=600"),

@@ -4,12 +4,18 @@ import json
 import os
 import shlex
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 
+from memsteward.demo import PROJECT_NAME
+from profiles.models import ApiKey, Project
+from profiles.projects import issue_key, revoke_key
 from review.signin import first_admin_link
 
+DEMO_KEY_NAME = "Printed by up --demo"
+DEMO_RECALL = {"user_id": "sample-ada", "query": "What should I cook tonight?"}
 FIRST_MESSAGE = {
     "user_id": "ada",
     "messages": [{"role": "user", "content": "I never eat cilantro."}],
@@ -22,17 +28,30 @@ def sign_in_lines() -> list[str]:
     return [f"  Sign in (once)  {link}"] if link else []
 
 
+def demo_is_loaded() -> bool:
+    """Its first key is issued only once it has loaded whole."""
+    return ApiKey.objects.filter(project__name=PROJECT_NAME, name=DEMO_KEY_NAME).exists()
+
+
 def greeting(address: str, *, demo: bool) -> str:
-    # No key to real data is printed: this output often ends up in a log.
-    key = f"$({_this_program()} create_key --project my-app)"
+    if demo:
+        key, secret = issue_key(Project.objects.get(name=PROJECT_NAME), name=DEMO_KEY_NAME)
+        revoke_key(key, after=timedelta(days=7))
+        invitation = "Try it on the sample data (this key lasts a week):"
+        curl = _curl(f"{address}/api/v1/recall", secret, DEMO_RECALL)
+    else:
+        # No key to real data is printed: this output often ends up in a log.
+        new_key = f"$({_this_program()} create_key --project my-app)"
+        invitation = "Try it:"
+        curl = _curl(f"{address}/api/v1/messages", new_key, FIRST_MESSAGE)
     return "\n".join(
         [
             f"\nMemsteward is running at {address}\n",
             *sign_in_lines(),
             f"  API reference   {address}/docs",
             f"  Data and logs   {settings.HOME}",
-            "\nTry it:\n",
-            _curl(f"{address}/api/v1/messages", key, FIRST_MESSAGE),
+            f"\n{invitation}\n",
+            curl,
             "\nCtrl-C stops everything.",
         ]
     )

@@ -1,13 +1,14 @@
 """Fetches the servers' programs from conda-forge into the shared cache, once."""
 
-import asyncio
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 from memsteward.embedded.locks import wait_for_lock
 from memsteward.home import cache_folder
+from memsteward.processes import PYTHON_MODULE
 from memsteward.refusal import Refusal, first_line
 
 # A data folder opens only under the major version that made it.
@@ -37,30 +38,18 @@ def _install(prefix: Path) -> None:
                 return
             print("Fetching Postgres, pgvector and Valkey (about 55 MB, once)…", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
-            asyncio.run(_download(prefix))
+            _download(prefix)
             (prefix / "complete").touch()
     finally:
         os.umask(umask)
 
 
-async def _download(prefix: Path) -> None:
-    import rattler  # Slow to import, and needed on the first start only.
-
-    channel = os.environ.get("MEMSTEWARD_CONDA_CHANNEL", "conda-forge")
-    downloads = prefix.parent / "conda"
-    try:
-        records = await rattler.solve(
-            [channel],
-            PACKAGES,
-            gateway=rattler.Gateway(cache_dir=downloads / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(
-            records, prefix, cache_dir=downloads / "packages", show_progress=sys.stderr.isatty()
-        )
-    except Exception as error:  # The library's errors share no narrower base class.
-        cause = first_line(error)
+def _download(prefix: Path) -> None:
+    channel = os.environ.get("MEMSTEWARD_CONDA_CHANNEL") or "conda-forge"
+    command = [*PYTHON_MODULE, "memsteward.embedded.download", channel, str(prefix), *PACKAGES]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
         raise Refusal(
-            f"Could not fetch Postgres and Valkey from {channel} ({cause}); check the "
-            "connection, or set DATABASE_URL and REDIS_URL to servers of your own."
-        ) from error
+            f"Could not fetch Postgres and Valkey from {channel} ({first_line(done.stdout)}); "
+            "check the connection, or set DATABASE_URL and REDIS_URL to servers of your own."
+        )

@@ -1,7 +1,10 @@
+import http.client
+import json
 import os
 import signal
 import socket
 import stat
+from contextlib import closing
 
 import psutil
 import pytest
@@ -16,6 +19,23 @@ def test_up_prints_where_to_go_and_serves_there(up):
         ("database", "key_store", "redis"), "ok"
     )
     assert fetch("GET", f"{up.url}/static/memsteward.css")[0] == 200
+
+
+def test_the_printed_curl_line_works_and_leaves_nothing_in_the_logs(up):
+    answer = up.run_printed_curl()
+    assert answer["status"] == "done"
+    assert answer["outcomes"]
+    assert '"route":"api/v1/messages"' in up.logs()
+    assert "cilantro" not in up.logs()
+
+
+def test_a_body_sent_in_chunks_is_read(up):
+    up.remember("lin", "Keeps bees")
+    with closing(http.client.HTTPConnection("127.0.0.1", up.port)) as connection:
+        headers = {"Authorization": f"Bearer {up.key}", "Content-Type": "application/json"}
+        chunks = iter([b'{"user_id": "lin", ', b'"text": "Plays the cello"}'])
+        connection.request("POST", "/api/v1/memories", chunks, headers)
+        assert json.load(connection.getresponse())["text"] == "Plays the cello"
 
 
 def test_nothing_listens_but_the_web_server_on_loopback(up):
@@ -59,7 +79,7 @@ def test_a_failed_download_is_one_sentence(stack, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["web", "worker", "valkey", "postgres"])
-def test_a_killed_process_is_restarted(up, name):
+def test_a_killed_process_is_restarted_and_work_goes_on(up, name):
     killed = up.pid_of(name)
     family = [psutil.Process(killed), *psutil.Process(killed).children(recursive=True)]
     os.kill(killed, signal.SIGKILL)
@@ -67,16 +87,21 @@ def test_a_killed_process_is_restarted(up, name):
     eventually(lambda: up.pid_of(name) != killed and up.is_healthy())
     assert [up.is_healthy() for _ in range(20)] == [True] * 20
 
+    up.wait_for(up.say(name, "I never eat cilantro."))
+    assert len(up.memories(name)) == 1
 
-def test_a_second_home_with_a_long_odd_path_survives_sigkill_and_stops_cleanly(up, tmp_path):
+
+def test_a_second_home_with_an_odd_path_and_the_demo_survives_sigkill_and_stops_cleanly(
+    up, tmp_path
+):
     with Stack(tmp_path / ("我的 data, " + "x" * 120)) as other:
-        processes = other.start().processes()
+        processes = other.start("--demo").processes()
         secrets = (other.home / "secrets.env").read_text()
         other.process.kill()
         eventually(lambda: not still_running(processes), 20)
 
-        processes = other.start().processes()
-        assert other.is_healthy()
+        processes = other.start("--demo").processes()
+        assert "cilantro" in other.run_printed_curl()["context"]
         assert (other.home / "secrets.env").read_text() == secrets
         other.process.terminate()
         assert other.process.wait(60) == 0

@@ -121,6 +121,12 @@ class Stack:
     def sign_in_link(self):
         return re.search(r"Sign in.*?(http\S+)", self.output)[1]
 
+    def run_printed_curl(self):
+        (line,) = (line for line in self.output.splitlines() if line.startswith("  curl "))
+        return json.loads(
+            subprocess.run(line, shell=True, env=self.env, capture_output=True).stdout
+        )
+
     def processes(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
@@ -138,6 +144,18 @@ class Stack:
 
     def is_healthy(self):
         return fetch("GET", f"{self.url}/healthz")[0] == 200
+
+    def say(self, user_id, text, **fields):
+        """Send enough turns for a worker to take them at once; returns the intake's id."""
+        texts = [text, "ok", "thanks", "right", "bye"]
+        messages = [{"role": "user", "content": content} for content in texts]
+        body = {"user_id": user_id, "messages": messages, **fields}
+        status, intake = self.call("POST", "messages", body)
+        assert status == 202, intake
+        return intake["id"]
+
+    def wait_for(self, intake_id):
+        eventually(lambda: self.call("GET", f"intakes/{intake_id}")[1]["status"] == "done")
 
     def remember(self, user_id, text):
         status, memory = self.call("POST", "memories", {"user_id": user_id, "text": text})

@@ -9,7 +9,8 @@ from django.db import connections
 from memsteward import roles, supervisor, upgrades, welcome
 from memsteward.embedded import servers
 from memsteward.home import Home
-from memsteward.processes import Child
+from memsteward.processes import PYTHON_MODULE, Child
+from memsteward.refusal import Refusal
 
 HOST = "127.0.0.1"
 
@@ -33,9 +34,25 @@ class Command(BaseCommand):
             with servers.running(home, lock) as stores:
                 upgrades.prepare()
                 with servers.announce_ready(home):
+                    if demo and not welcome.demo_is_loaded():
+                        self._load_demo(home)
                     greeting = welcome.greeting(address, demo=demo)
                     connections.close_all()
                     self._serve(home, port, stores, greeting, lock.fileno())
+
+    def _load_demo(self, home: Home) -> None:
+        # In a process of its own, so that this one never holds a copy of the models.
+        self.stdout.write("Sending the sample conversations through the pipeline…")
+        command = [*PYTHON_MODULE, "memsteward", "load_demo"]
+        loader = Child(
+            "demo", command, home.logs / "demo.log", options={"env": roles.environment()}
+        )
+        loader.start()
+        try:
+            if loader.process.wait():
+                raise Refusal(f"The sample data did not load; {loader.log} says why.")
+        finally:
+            loader.reap()
 
     def _serve(self, home: Home, port: int, stores: list[Child], greeting: str, lock: int) -> None:
         commands = {"web": roles.web(HOST, port), "worker": roles.worker(2), "beat": roles.beat()}
