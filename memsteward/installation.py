@@ -79,7 +79,8 @@ def _verify_master_keys() -> None:
     if Key._meta.db_table not in _tables("keys"):
         return
     # Ids are random, so the lowest are a fair sample of old and new keys.
-    for key_id, wrapped in Key.objects.order_by("id").values_list("id", "wrapped")[:SAMPLED_KEYS]:
+    keys = Key.objects.exclude(wrapped=b"").order_by("id")
+    for key_id, wrapped in keys.values_list("id", "wrapped")[:SAMPLED_KEYS]:
         try:
             ciphers.unwrap(bytes(wrapped), bytes(key_id))
         except ciphers.WrongMasterKey:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.conf import global_settings
 
 from memsteward import connections, secret_keys
 from memsteward.home import Home, cache_folder
@@ -165,6 +166,7 @@ CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {
     "erasure": {"exchange": "erasure", "routing_key": "erasure"},
     "default": {"exchange": "default", "routing_key": "default"},
 }
+CELERY_TASK_ROUTES = {"privacy.tasks.sweep_erasures": {"queue": "erasure"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_DB_REUSE_MAX = 1000
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -176,6 +178,7 @@ def _every(seconds: int, task: str, *args: str) -> dict[str, Any]:
 
 
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    "sweep-erasures": _every(5, "privacy.tasks.sweep_erasures"),
     "sweep-intakes": _every(2, "profiles.tasks.sweep_intakes"),
     "deliver-outbox": _every(2, "profiles.tasks.deliver_outbox"),
     "expire-overdue": _every(300, "profiles.tasks.sweep", "expire_overdue"),
@@ -192,6 +195,10 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
 
 # Topic -> the functions that hear of it; see profiles.outbox.
 OUTBOX_CONSUMERS: dict[str, list[str]] = {
+    "memories.deleted": ["privacy.erasure.chat.memories_deleted"],
+    "deletion.asked": ["privacy.erasure.chat.deletion_asked"],
+    "deletion.confirmed": ["privacy.erasure.chat.deletion_confirmed"],
+    "deletion.withdrawn": ["privacy.erasure.chat.deletion_withdrawn"],
     "edit.undone": ["review.queue.deciding.hear_of_undo"],
     "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
 }
@@ -199,6 +206,21 @@ OUTBOX_CONSUMERS: dict[str, list[str]] = {
 RECALL_HOLDOUT = ""
 # Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)
+
+# Erasure
+
+LEDGER_DIR = Path(env.str("MEMSTEWARD_LEDGER_DIR", "") or HOME / "ledger")
+STORAGES: dict[str, dict[str, Any]] = {
+    **global_settings.STORAGES,
+    "ledger": env.json("MEMSTEWARD_LEDGER_STORAGE", default=None)
+    or {"BACKEND": "privacy.erasure.storage.DurableStorage", "OPTIONS": {"location": LEDGER_DIR}},
+}
+# Functions of a project that list its downstream recipients, as (reference, public label) pairs.
+ERASURE_RECIPIENTS: list[str] = []
+# Functions that write buffered rows to the database, so that an export or erasure meets them.
+ERASURE_BUFFERS: list[str] = []
+# Functions of an Erasure that clear a store outside the catalogue, before its rows are deleted.
+ERASURE_STORES: list[str] = []
 
 # Pages
 

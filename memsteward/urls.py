@@ -13,6 +13,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", RedirectView.as_view(pattern_name="console:start"), name="root"),
     path("api/v1/", include("profiles.api.urls")),
     path("api/v1/", include("review.queue.api")),
+    path("", include("privacy.erasure.urls")),
     path("accounts/", include("review.access.urls")),
     path("console/", include("review.urls")),
     path("language/", set_language, name="set_language"),

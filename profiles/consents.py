@@ -8,13 +8,14 @@ from profiles import session_state
 from profiles.edits import Edit
 from profiles.errors import Refusal
 from profiles.models import Change, Question
+from profiles.policy.schema import Policy
 from profiles.reasons import Reason
 from profiles.vocabulary import Hold
 from profiles.writes import readmit
 
 
-def check_categories(edit: Edit, categories: Collection[str], field: str) -> None:
-    known = edit.policy.categories
+def check_categories(policy: Policy, categories: Collection[str], field: str) -> None:
+    known = policy.categories
     if not all(category in known for category in categories):
         message = _("Each category must be one of: %(known)s.") % {"known": ", ".join(known)}
         raise Refusal(message, field=field, code="unknown_category")
@@ -22,7 +23,7 @@ def check_categories(edit: Edit, categories: Collection[str], field: str) -> Non
 
 def grant(edit: Edit, categories: Collection[str]) -> None:
     """Consent frees what was waiting for it, subject to any other hold."""
-    check_categories(edit, categories, "grant")
+    check_categories(edit.policy, categories, "grant")
     edit.subject.consents = sorted({*edit.subject.consents, *categories})
     edit.touch()
     close_questions(edit, categories, "yes")
@@ -36,7 +37,7 @@ def grant(edit: Edit, categories: Collection[str]) -> None:
 
 def withdraw(edit: Edit, categories: Collection[str]) -> None:
     """Stops all use of these categories. The privacy app, which calls this, then erases them."""
-    check_categories(edit, categories, "withdraw")
+    check_categories(edit.policy, categories, "withdraw")
     edit.subject.consents = sorted({*edit.subject.consents} - {*categories})
     edit.touch()
     close_questions(edit, categories, "no")

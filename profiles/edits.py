@@ -54,7 +54,8 @@ class Edit:
         self.policy = subject.project.policy
         self._found = self._subject_columns()
         self._log: list[tuple[Change, dict[str, Any]]] = []
-        self._discarded: dict[UUID, str] = {}
+        self._discarded: set[UUID] = set()
+        self._unneeded_keys: list[str] = []
 
     @cached_property
     def opened_subject(self) -> Subject:
@@ -127,15 +128,16 @@ class Edit:
             self._close_moot_matters(memory)
         self._record(memory, action, reasons, related, old)
 
-    def discard(self, memories: Iterable[Memory], reason: str) -> None:
-        """Delete memories and destroy their keys, for the policy's own clean-up."""
+    def discard(self, memories: Iterable[Memory], reason: str, *, destroy: bool = True) -> None:
+        """Delete memories and destroy their keys. An erasure destroys and counts them itself."""
         doomed = {memory.id: memory for memory in memories}
         if not doomed:
             return
         self.touch()
         for memory in doomed.values():
             self._record(memory, Change.Action.DELETED, [reason], None, {"status": memory.status})
-            self._discarded[memory.id] = memory.key_purpose
+            self._discarded.add(memory.id)
+        self._unneeded_keys += [memory.key_purpose for memory in doomed.values() if destroy]
         vectors.drop_working_copies(self.subject.id, doomed)
         Memory.objects.filter(id__in=doomed).delete()
         self.subject.stored_answers.update(sealed=b"")
@@ -172,10 +174,9 @@ class Edit:
         columns = self._subject_columns()
         self.subject.save(update_fields=[c for c in columns if columns[c] != self._found[c]])
         self.ring.commit()
-        if self._discarded:
+        if purposes := self._unneeded_keys:
             # Only after the commit, or a rollback would leave rows that nothing opens. The outbox
             # does it again in case this process dies first.
-            purposes = list(self._discarded.values())
             self.announce(outbox.KEYS_UNNEEDED, purposes=purposes)
             transaction.on_commit(partial(destroy_keys, self.subject.id, purposes))
 

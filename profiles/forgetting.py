@@ -29,6 +29,7 @@ def hide(edit: Edit, opened: Sequence[Memory], reason: Reason = Reason.ERASURE) 
         edit.change(memory, Change.Action.HIDDEN, [reason], {"hidden_at": edit.now})
     tombstones.bury_memories(edit.subject, opened, edit.now)
     session_state.clear(edit)
+    edit.subject.forgot_at = edit.now
     edit.subject.stored_answers.update(sealed=b"")
     edit.touch()
 

@@ -61,6 +61,11 @@ def _empty_redis(redis_client):
     redis_client.flushall()
 
 
+@pytest.fixture(autouse=True)
+def _empty_ledger():
+    shutil.rmtree(settings.LEDGER_DIR, ignore_errors=True)
+
+
 @pytest.fixture
 def stack(tmp_path):
     """A new home, not yet started; whatever the test starts in it is stopped afterwards."""

@@ -1,4 +1,21 @@
 from privacy.models.access import AccessLog
+from privacy.models.erasures import (
+    Control,
+    Erasure,
+    ErasureRules,
+    LedgerEntry,
+    LegalHold,
+    Recipient,
+)
 from privacy.models.logos import Logo
 
-__all__ = ["AccessLog", "Logo"]
+__all__ = [
+    "AccessLog",
+    "Control",
+    "Erasure",
+    "ErasureRules",
+    "LedgerEntry",
+    "LegalHold",
+    "Logo",
+    "Recipient",
+]

@@ -36,7 +36,10 @@ def with_context(ring: Keyring, subject: Subject, turns: Sequence[Turn]) -> list
     held = {turn.position for turn in turns}
     reach = {position - back for position in held for back in range(1, CONTEXT_REACH)}
     wanted = [position for position in reach - held if position > 0]
-    before = ring.open_all(Turn.objects.filter(subject=subject, position__in=wanted))
+    earlier = Turn.objects.filter(subject=subject, position__in=wanted)
+    if subject.forgot_at:
+        earlier = earlier.filter(received_at__gt=subject.forgot_at)
+    before = ring.open_all(earlier)
     return sorted([*before, *turns], key=lambda turn: turn.position)
 
 

@@ -14,3 +14,9 @@ class Key(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["subject_id", "purpose"], name="key_by_subject")]
+
+
+class LedgerMark(models.Model):
+    """How far the erasure ledger has been applied to these keys. A restored store is behind."""
+
+    sequence = models.PositiveBigIntegerField()

@@ -413,6 +413,7 @@ class Migration(migrations.Migration):
                 ("session_state_until", models.DateTimeField(null=True)),
                 ("has_unasked_questions", models.BooleanField(default=False)),
                 ("erased_at", models.DateTimeField(null=True)),
+                ("forgot_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_seen_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

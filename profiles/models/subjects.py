@@ -43,6 +43,8 @@ class Subject(Sealed):
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="guests")
     # Set when an erasure of everything starts; the user id is then free for a clean start.
     erased_at = models.DateTimeField(null=True)
+    # When memories were last hidden. Earlier turns may hold them, so none is read as context.
+    forgot_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     last_seen_at = models.DateTimeField(default=timezone.now)
 

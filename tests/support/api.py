@@ -7,6 +7,8 @@ import time_machine
 import yaml
 from django.test import Client
 
+from privacy.erasure import workflow
+from privacy.models import Erasure
 from profiles import outbox, tasks
 from profiles.edits import USER, editing_user
 from profiles.intake.processing import process_queue
@@ -98,11 +100,14 @@ def ok(response):
 
 
 def run_worker():
-    """What the worker would do: every queued intake, then the outbox."""
+    """What the worker would do: every queued intake, then the outbox and erasures."""
     for subject_id in Subject.objects.exclude(due_at=None).values_list("id", flat=True):
         process_queue(subject_id)
     while outbox.deliver_batch():
         pass
+    for erasure_id in Erasure.objects.open().order_by("requested_at").values_list("id", flat=True):
+        workflow.run(erasure_id)
+    outbox.deliver_batch()
 
 
 def run_scheduler():

@@ -18,6 +18,7 @@ PUBLIC = (
     "metrics",
     "openapi",
     "openid_connect_",
+    "receipt",
     "root",
     "set_language",
     "signin_link",

@@ -1,0 +1,1 @@
+"""Erasure of any scope. Callers start at `requests`; `workflow` lists the steps."""

@@ -1,0 +1,102 @@
+"""Rewrite and refill pgvector's partitions. A deleted row stays in its file until a rewrite."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import LockNotAvailable
+
+from privacy.erasure import locks
+from profiles import vectors
+from profiles.edits import SCHEDULER, editing
+from profiles.errors import Gone
+from profiles.models import SealedVector, Subject
+from profiles.vocabulary import LIVE
+
+PARTITIONS = 64
+# Recall queues behind a waiting TRUNCATE, so it gives up quickly and tries again.
+LOCK_TIMEOUT = "50ms"
+LOCK_ATTEMPTS = 20
+REFILL_BATCH = 200
+# The memories `m` that may have a working copy, as `vectors.has_working_copy` has it.
+ELIGIBLE = "m.sensitivity = '' AND m.status = ANY(%(live)s)"
+LIVE_STATUSES = [status.value for status in LIVE]
+
+
+class PartitionBusy(Exception):
+    """A long reader, such as a backup, holds the partition."""
+
+
+def partitions_of(subject_ids: Collection[UUID]) -> list[int]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT DISTINCT n FROM generate_series(0, %(count)s - 1) n, unnest(%(ids)s::uuid[]) id"
+            f" WHERE satisfies_hash_partition('{vectors.TABLE}'::regclass, %(count)s::int, n, id)",
+            {"count": PARTITIONS, "ids": list(subject_ids)},
+        )
+        return [number for (number,) in cursor.fetchall()]
+
+
+def rewrite(number: int) -> None:
+    """Move the living rows to a new file. Recall ranks from sealed vectors in the meantime."""
+    partition = f"{vectors.TABLE}_{number}"
+    with locks.holding(partition), connection.cursor() as cursor:
+        _set_aside(partition)
+        # If this is lost to a crash, `refill` makes it good.
+        cursor.execute(
+            f"INSERT INTO {partition} SELECT v.* FROM set_aside v WHERE %(wanted)s AND EXISTS ("
+            f"SELECT FROM profiles_memory m WHERE m.id = v.memory_id AND {ELIGIBLE} OFFSET 0"
+            ") ON CONFLICT DO NOTHING",
+            {"live": LIVE_STATUSES, "wanted": settings.VECTOR_WORKING_COPIES},
+        )
+        cursor.execute("DROP TABLE set_aside")
+
+
+def _set_aside(partition: str) -> None:
+    for _ in range(LOCK_ATTEMPTS):
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
+                cursor.execute("DROP TABLE IF EXISTS pg_temp.set_aside")
+                # Readers go on during the copy, and wait only for the TRUNCATE.
+                cursor.execute(f"LOCK {partition} IN EXCLUSIVE MODE")
+                cursor.execute(f"CREATE TEMP TABLE set_aside (LIKE {partition} INCLUDING STORAGE)")
+                cursor.execute(f"INSERT INTO set_aside SELECT * FROM {partition}")
+                cursor.execute(f"TRUNCATE {partition}")
+            return
+        except OperationalError as error:
+            if not isinstance(error.__cause__, LockNotAvailable):
+                raise
+            time.sleep(0.1)
+    raise PartitionBusy
+
+
+def refill(after: UUID | None = None) -> UUID | None:
+    """Give one batch of subjects the working copies that a crash or a restore has lost."""
+    if not settings.VECTOR_WORKING_COPIES:
+        return None
+    subjects = Subject.objects.in_use().filter(id__gt=after or UUID(int=0)).order_by("id")
+    batch = list(subjects.values_list("id", flat=True)[:REFILL_BATCH])
+    for subject_id in _lacking(batch):
+        # Under the lock, so that a vector cannot come back after its erasure.
+        with suppress(Gone), editing(subject_id, SCHEDULER) as edit:
+            rows = SealedVector.objects.filter(
+                memory__in=_lacking([subject_id]).get(subject_id, [])
+            )
+            vectors.put_working_copies(edit.ring.open_all(rows))
+    return batch[-1] if len(batch) == REFILL_BATCH else None
+
+
+def _lacking(subject_ids: list[UUID]) -> dict[UUID, list[UUID]]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT m.subject_id, array_agg(m.id) FROM profiles_memory m"
+            f" WHERE m.subject_id = ANY(%(ids)s) AND {ELIGIBLE} AND NOT EXISTS (SELECT FROM"
+            f" {vectors.TABLE} v WHERE v.subject_id = ANY(%(ids)s) AND v.memory_id = m.id)"
+            " GROUP BY 1",
+            {"ids": subject_ids, "live": LIVE_STATUSES},
+        )
+        return dict(cursor.fetchall())
