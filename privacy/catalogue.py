@@ -77,7 +77,32 @@ declare(
 
 # Recall and feedback
 
+declare(
+    "profiles.Recall",
+    "scene agent language returned_ids injected_ids injected_fields withheld at",
+    plain="session_lookup first_turn policy_version scores eligible_ids eligible_fields "
+    "field_tokens injected_outdated",
+)
+declare("profiles.Feedback", "memory_id field signal at")
+
 # Review
+
+JUDGED = "field source rule_id extractor language confidence"
+declare("privacy.AccessLog", "action purpose at", plain="actor_kind actor_id", kept="staff_actions")
+declare(
+    "review.Ruling",
+    "memory_id kind action reason at undone_at",
+    plain=f"{JUDGED} item_id edit_id claim_right audited agrees seconds_spent seconds_queued",
+    kept="staff_actions",
+)
+declare("review.Note", "created_at", dated="created_at")
+declare("review.Sample", "created_at", plain=f"{JUDGED} audited admitted change_id span closed_at")
+declare(
+    "review.Ticket", plain="item_id leased_at leased_until escalated_at asked_until", exported=False
+)
+declare("review.Skip", plain="item_id until", exported=False)
+declare("review.Batch", plain="action reason filters state created_at")
+declare("review.BatchEntry", plain="item_id memory_id version result", exported=False)
 
 # The my-memories page
 

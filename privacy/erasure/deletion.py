@@ -62,6 +62,7 @@ def delete_subjects(erasure: Erasure, edits: list[Edit]) -> None:
 
 def delete_part(erasure: Erasure, edits: Sequence[Edit]) -> None:
     ring, subject_ids = edits[0].ring, erasure.subject_ids
+    sessions = Session.objects.filter(id__in=erasure.session_ids)
     survivors = Survivors(erasure, edits, redactor_for(ring, erasure))
     for edit in edits:
         drop_turns(edit, erasure)
@@ -75,7 +76,9 @@ def delete_part(erasure: Erasure, edits: Sequence[Edit]) -> None:
             rows.filter(memory_id__in=erasure.memory_ids).delete()
         if entry.has_column("session_id") and entry.model is not Memory and erasure.session_ids:
             survivors.delete(rows.filter(session_id__in=erasure.session_ids))
-    Session.objects.filter(id__in=erasure.session_ids).delete()
+        if entry.has_column("session_lookup") and erasure.session_ids:
+            survivors.delete(rows.filter(session_lookup__in=sessions.values("lookup")))
+    sessions.delete()
     survivors.redact_and_reseal()
 
 

@@ -23,6 +23,10 @@ KEPT: dict[str, Promise] = {
         "The change log's headers: when a memory changed, in which field, and by what rule. They "
         "hold no words and no user id, and show that the log has not been cut."
     ),
+    "staff_actions": _(
+        "Records that a member of staff looked at a profile or decided a review. They hold no "
+        "words, and once a user is erased they no longer say whose."
+    ),
     "tombstones": _(
         "Keyed hashes of the erased messages and facts, so that they are not learned again if "
         "they are sent again."

@@ -1,7 +1,7 @@
 """The one way to start an erasure, from the API, the user's page, a chat or the console.
 
     request_erasure(project, "ada", actor=USER, channel=Channel.PORTAL)
-    request_erasure(project, subject, Scope(Kind.FIELD, "basic."), actor=…, channel=…)
+    request_erasure(project, subject, Scope(Kind.FIELD, "basic.home"), actor=…, channel=…)
     request_erasure(project, subject, Scope(Kind.MEMORY, ids=[memory.id]), actor=…, channel=…)
 
 These take the subject's lock themselves, so call them outside `editing`.

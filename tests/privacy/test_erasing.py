@@ -17,9 +17,9 @@ def claims_of(erasure):
 
 
 def test_erasing_a_user_ends_in_a_receipt_that_the_published_key_verifies(api):
-    api.write("basic.", "Lyon")
+    api.write("basic.home", "Lyon")
     api.say("I live in Lyon")
-    api.write("basic.", "Oslo", user_id="bo")
+    api.write("basic.home", "Oslo", user_id="bo")
 
     erasure = erase(api)
 
@@ -32,7 +32,7 @@ def test_erasing_a_user_ends_in_a_receipt_that_the_published_key_verifies(api):
 
 
 def test_deleting_a_memory_erases_it_and_leaves_the_rest(api):
-    city = api.write("basic.", "Lyon")
+    city = api.write("basic.home", "Lyon")
     api.write("preference.food", "olives")
     api.say("I live in Lyon")
 
@@ -48,7 +48,7 @@ def test_deleting_a_memory_erases_it_and_leaves_the_rest(api):
 def test_withdrawing_consent_erases_the_category(api):
     assert ok(api.post("consents", user_id="ada", grant=["health"]))["granted"] == ["health"]
     api.write("basic.health", "asthma")
-    api.write("basic.", "Lyon")
+    api.write("basic.home", "Lyon")
 
     answer = ok(api.post("consents", user_id="ada", withdraw=["health"]))
 
