@@ -36,11 +36,15 @@ def _keep_djangos_logging(**kwargs: Any) -> None:
     """With a receiver here, Celery leaves in place the formatter that keeps content out."""
 
 
+@signals.celeryd_init.connect
+def _log_warnings(**kwargs: Any) -> None:
+    logging.captureWarnings(True)
+
+
 @signals.worker_init.connect
 def _prepare_worker(**kwargs: Any) -> None:
     from memsteward.warmup import warm_up  # It needs the apps loaded.
 
-    logging.captureWarnings(True)
     try:
         # Loaded before the fork, the models are shared by the whole pool. Threads would not be.
         warm_up(load_models=settings.ENCODER_THREADS == 1)
