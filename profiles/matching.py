@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
-from profiles.candidates import Candidate, Flag
+from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD, Candidate, Flag
 from profiles.extraction.pairs import relate
 from profiles.gate.terms import Match
 from profiles.models import Memory
@@ -95,6 +95,9 @@ def by_model(
     if relation in (Relation.SAME, Relation.REFINES) and probability >= LIKELY:
         # Merging would put a sensitive quote behind a memory that needs no consent.
         mergeable = claim.sensitivity == other.sensitivity
+        # To the model one allergen looks much like another, and a merge would lose the second.
+        if claim.field in (ALLERGY_FIELD, AVOID_FIELD):
+            mergeable = mergeable and normalised(claim.value) in normalised(other.text)
         if mergeable and not policy.spec(claim.field).high_impact:
             return Match(other, relation)
     elif relation == Relation.CHANGE and probability >= LIKELY and not is_passing(claim, other):

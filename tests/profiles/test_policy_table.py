@@ -255,6 +255,21 @@ def test_consent_frees_what_waited_for_it(api):
     assert api.values() == ["asthma", "migraines"]
 
 
+@pytest.mark.parametrize(
+    ("earlier", "allergy", "allergen"),
+    [
+        ("我从来不吃香菜。", "我对花生过敏。", "花生"),
+        ("I'm allergic to shrimp.", "I'm allergic to peanuts.", "peanuts"),
+    ],
+)
+def test_an_allergy_is_not_taken_for_a_repeat_of_something_else(api, earlier, allergy, allergen):
+    api.say(earlier)
+    api.say(allergy)
+
+    kept = api.memories("active,pending")
+    assert ("preference.avoid", allergen) in [(memory["field"], memory["value"]) for memory in kept]
+
+
 def test_an_allergy_without_consent_keeps_only_the_bare_constraint_active(api):
     api.say("I'm severely allergic to peanuts.")
     (constraint,) = api.memories()
