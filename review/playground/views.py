@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import HttpResponse
@@ -50,9 +50,8 @@ class RehearsalForm(forms.Form):
 
     def __init__(self, policy: Policy, *args: Any) -> None:
         super().__init__(*args)
-        language = "zh" if get_language().startswith("zh") else "en"
-        self.fields["consents"].choices = [
-            (name, wording.in_language(language))
+        cast("forms.ChoiceField", self.fields["consents"]).choices = [
+            (name, wording.in_language("zh" if get_language() == "zh-hans" else "en"))
             for name, wording in policy.categories.items()
         ]
 

@@ -22,6 +22,7 @@ class EndpointForm(forms.Form):
     api_key = forms.CharField(
         label=_("API key"),
         required=False,
+        empty_value=None,
         # Browsers ignore "off", and would fill in the admin's own password.
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text=_("Stored encrypted, and never shown again. Leave it empty to keep it as it is."),
@@ -35,9 +36,8 @@ def endpoint(request: ConsoleRequest) -> HttpResponse:
     shown = ("base_url", "model", "timeout") if current else ()
     form = EndpointForm(request.POST or None, initial={key: getattr(current, key) for key in shown})
     if form.is_valid():
-        given = form.cleaned_data | {"api_key": form.cleaned_data["api_key"] or None}
         try:
-            llm_endpoints.set_endpoint(request.project, **given)
+            llm_endpoints.set_endpoint(request.project, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(refusal.field, str(refusal))
         else:
