@@ -1,0 +1,1 @@
+"""The my-memories page."""
