@@ -3,6 +3,7 @@ from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from memsteward import health, metrics, reference
+from privacy.portal.api import PortalLinks
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("healthz", health.readiness),
@@ -14,6 +15,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("profiles.api.urls")),
     path("api/v1/", include("review.queue.api")),
     path("", include("privacy.erasure.urls")),
+    path("api/v1/portal-links", PortalLinks.as_view()),
+    path("my/", include("privacy.portal.urls")),
     path("accounts/", include("review.access.urls")),
     path("console/", include("review.urls")),
     path("language/", set_language, name="set_language"),

@@ -106,6 +106,8 @@ declare("review.BatchEntry", plain="item_id memory_id version result", exported=
 
 # The my-memories page
 
+declare("privacy.Visit", "opened_at", plain="digest expires_at", partial=Partial.LEAVE)
+
 # Insights
 
 # Imports and webhooks

@@ -119,6 +119,10 @@ def rewording(
 ) -> dict[str, Any]:
     """The screened changes for a new sentence, value or field, to give to the functions above."""
     policy = edit.policy
+    if text and not value and not field:
+        # An edit inside the template's own words is a new value, and needs no reading.
+        language = cast("Language", memory.language)
+        value = policy.spec(memory.field).value_in(text, memory.polarity, language)
     statement = Statement(text=text, source=Source(memory.source))
     if value or not text:
         statement = replace(

@@ -49,9 +49,7 @@ def bare_constraint(candidate: Candidate, standing: Standing) -> Candidate | Non
     spec = standing.policy.fields.get(AVOID_FIELD)
     allergen = candidate.value
     is_allergy = candidate.field == ALLERGY_FIELD and candidate.polarity == Polarity.NEGATIVE
-    if not spec or not is_allergy or MEDICAL.search(allergen):
-        return None
-    if Flag.AS_WRITTEN in candidate.flags and allergen == candidate.text:
+    if not spec or not is_allergy or MEDICAL.search(allergen) or allergen == candidate.text:
         return None
     return replace(
         candidate,

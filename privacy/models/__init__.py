@@ -8,6 +8,7 @@ from privacy.models.erasures import (
     Recipient,
 )
 from privacy.models.logos import Logo
+from privacy.models.visits import Visit
 
 __all__ = [
     "AccessLog",
@@ -18,4 +19,5 @@ __all__ = [
     "LegalHold",
     "Logo",
     "Recipient",
+    "Visit",
 ]

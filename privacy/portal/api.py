@@ -17,7 +17,9 @@ class PortalLinks(ApiView):
         tags=["privacy"],
         request=UserQuerySerializer,
         responses={
-            201: inline_serializer("PortalLink", {"url": s.URLField(), "expires_at": s.DateTimeField()})
+            201: inline_serializer(
+                "PortalLink", {"url": s.URLField(), "expires_at": s.DateTimeField()}
+            )
         },
     )
     def post(self, request: Request) -> Response:

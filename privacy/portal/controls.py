@@ -1,11 +1,8 @@
 """The privacy tab: pausing, consent, blocked topics, downloads and erasing everything."""
 
-from datetime import datetime
-
 from django.contrib import messages
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -13,7 +10,7 @@ from django.views.decorators.http import require_POST
 from privacy import blocking
 from privacy.erasure.requests import Channel, change_consents, request_erasure
 from privacy.export import export_subject
-from privacy.models import Erasure
+from privacy.models import Erasure, Visit
 from privacy.portal import listing
 from privacy.portal.visits import PortalRequest, back, page_language, portal_view, typed
 from profiles.edits import USER, editing
@@ -26,17 +23,26 @@ SWITCHES = {"learning": "learning_paused", "use": "use_paused"}
 
 @portal_view
 def page(request: PortalRequest) -> HttpResponse:
-    subject, language = Keyring().open(request.subject), page_language()
-    labels = {name: w.in_language(language) for name, w in blocking.topics(request.project).items()}
+    subject = Keyring().open(request.subject)
+    labels = topic_labels(request)
     erasures = Erasure.objects.filter(lookup=subject.lookup, subject_ids__contains=[subject.id])
     context = {
         "categories": [(name, labels[name]) for name in request.project.policy.categories],
         "blocked": [(topic, labels.get(topic, topic)) for topic in subject.blocked],
-        "suggestions": dict.fromkeys(labels[name] for name in labels if name not in subject.blocked),
+        "suggestions": dict.fromkeys(
+            labels[name] for name in labels if name not in subject.blocked
+        ),
         "accesses": subject.accesses.order_by("-at")[:LISTED],
-        "erasures": erasures.exclude(status=Erasure.Status.WITHDRAWN).order_by("-requested_at")[:LISTED],
+        "erasures": erasures.exclude(status=Erasure.Status.WITHDRAWN).order_by("-requested_at")[
+            :LISTED
+        ],
     }
     return render(request, "portal/privacy.html", context)
+
+
+def topic_labels(request: PortalRequest) -> dict[str, str]:
+    topics = blocking.topics(request.project)
+    return {name: label.in_language(page_language()) for name, label in topics.items()}
 
 
 def saved(request: PortalRequest) -> HttpResponse:
@@ -100,7 +106,7 @@ def download_page(request: PortalRequest) -> HttpResponse:
     """One file that needs nothing else to open."""
     ring, policy, language = Keyring(), request.project.policy, page_language()
     subject = ring.open(request.subject)
-    labels = {name: w.in_language(language) for name, w in blocking.topics(request.project).items()}
+    labels = topic_labels(request)
     turns = ring.open_all(subject.turns.exclude(role=Turn.Role.EVENT).order_by("position"))
     context = {
         "sections": listing.sections(listing.find(subject, policy, language, ""), policy, language),
@@ -124,5 +130,5 @@ def erase(request: PortalRequest) -> HttpResponse:
 @require_POST
 @portal_view
 def leave(request: PortalRequest) -> HttpResponse:
-    request.visit.delete()
-    return redirect("portal:memories", request.resolver_match.kwargs["visit_id"])
+    Visit.objects.filter(id=request.visit.id).delete()
+    return back(request)

@@ -18,7 +18,6 @@ from profiles.reasons import Reason
 from profiles.sealing import Keyring
 from profiles.vocabulary import GUESSES, LIVE, OWN_WORD, Hold, Language, Source, Status, normalised
 
-QUOTES_SHOWN = 3
 NOT_USED_YET = _("Not used yet")
 HOLD_NOTES: dict[str, StrOrPromise] = {
     Hold.CONSENT: _("Needs your permission"),
@@ -45,7 +44,9 @@ TOLD = Heading("told", _("You told us"), _("Things you said, added or confirmed.
 RECORDED = Heading(
     "recorded", _("From your account"), _("Recorded by this service or its assistant.")
 )
-GUESSED = Heading("guessed", _("We guessed"), _("From what you asked about or did. They may be wrong."))
+GUESSED = Heading(
+    "guessed", _("We guessed"), _("From what you asked about or did. They may be wrong.")
+)
 RETIRED = Heading("retired", _("No longer used"), _("Kept as history, until you remove them."))
 HEADINGS = (TOLD, RECORDED, GUESSED, RETIRED)
 
@@ -53,7 +54,6 @@ HEADINGS = (TOLD, RECORDED, GUESSED, RETIRED)
 @dataclass(frozen=True)
 class Line:
     memory: Memory
-    topic: str
     note: StrOrPromise
     evidence: list[Evidence]
     in_use: bool
@@ -82,7 +82,10 @@ def find(subject: Subject, policy: Policy, language: Language, search: str) -> l
         memories = [
             memory
             for memory in Keyring().open_all(memories)
-            if all(w in normalised(f"{memory.text} {topic_of(memory, policy, language)}") for w in words)
+            if all(
+                w in normalised(f"{memory.text} {topic_of(memory, policy, language)}")
+                for w in words
+            )
         ]
     order = {name: index for index, name in enumerate(policy.fields)}
     return sorted(
@@ -110,16 +113,17 @@ def sections(memories: Sequence[Memory], policy: Policy, language: Language) -> 
         barred = memory.hold in (Hold.CONSENT, Hold.PRIVILEGE)
         line = Line(
             memory=memory,
-            topic=topic_of(memory, policy, language),
             note=_("You reported this") if memory.id in disputed else note_of(memory, policy, now),
-            evidence=evidence[memory.id][:QUOTES_SHOWN],
+            evidence=evidence[memory.id],
             in_use=status == Status.ACTIVE,
             can_correct=theirs and status in LIVE,
-            can_confirm=theirs and not barred and (memory.source, status) != (Source.CONFIRMED, Status.ACTIVE),
+            can_confirm=theirs
+            and not barred
+            and (memory.source, status) != (Source.CONFIRMED, Status.ACTIVE),
             can_dispute=status in (Status.ACTIVE, Status.PENDING) and memory.id not in disputed,
         )
         section = found.setdefault(heading.key, Section(heading))
-        section.topics.setdefault(line.topic, []).append(line)
+        section.topics.setdefault(topic_of(memory, policy, language), []).append(line)
     return list(found.values())
 
 

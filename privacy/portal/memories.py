@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
@@ -13,24 +12,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from privacy.portal import listing
-from privacy.portal.visits import PortalRequest, back, page_language, portal_view
+from privacy.portal.visits import PortalRequest, back, page_language, portal_view, typed
 from profiles import decisions, forgetting, proposals, questions, statements
 from profiles.candidates import Flag
 from profiles.edits import USER, Edit, editing
 from profiles.errors import Refusal
-from profiles.intake.processing import process_queue
 from profiles.models import Memory, Question
 from profiles.reasons import Reason
-from profiles.vocabulary import MAX_MEMORY_LENGTH, Hold, Source, Status
+from profiles.vocabulary import Hold, Source, Status
 
 PAGE_SIZE = 100
-
-
-def typed(request: PortalRequest, name: str, *, required: bool = True, most: int = MAX_MEMORY_LENGTH) -> str:
-    try:
-        return str(forms.CharField(max_length=most, required=required).clean(request.POST.get(name)))
-    except forms.ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from None
 
 
 @portal_view
@@ -65,7 +56,9 @@ def tell_outcome(request: PortalRequest, memory: Memory) -> None:
     elif memory.hold == Hold.PRIVILEGE:
         messages.info(request, _("Saved. A person will check it before it is used."))
     else:
-        messages.info(request, _("Saved. It will not be used until you have answered our question."))
+        messages.info(
+            request, _("Saved. It will not be used until you have answered our question.")
+        )
 
 
 @require_POST
@@ -129,7 +122,9 @@ def act(request: PortalRequest, memory_id: UUID) -> HttpResponse:
             action(request, edit, memory)
     except Refusal as refusal:
         messages.error(request, str(refusal))
-        return show(request, status=422, open_id=memory_id, unsaved_correction=request.POST.get("text"))
+        return show(
+            request, status=422, open_id=memory_id, unsaved_correction=request.POST.get("text")
+        )
     return back(request)
 
 

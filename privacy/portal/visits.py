@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import wraps
 from typing import Any, Concatenate
 from uuid import UUID
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -16,12 +17,12 @@ from django.utils import timezone, translation
 from django_htmx.middleware import HtmxDetails
 
 from privacy.models import Visit
-from profiles.edits import USER, Actor, editing, editing_user
-from profiles.errors import Gone, Refusal
+from profiles.edits import Actor, editing_user
+from profiles.errors import Refusal
 from profiles.models import Project, Subject
 from profiles.projects import key_digest
 from profiles.questions import LOCALES
-from profiles.vocabulary import Language
+from profiles.vocabulary import MAX_MEMORY_LENGTH, Language
 
 LINK_LIFETIME = timedelta(minutes=15)
 SESSION_LIFETIME = timedelta(hours=1)
@@ -85,12 +86,19 @@ def open_link(request: PortalRequest, visit_id: UUID, secret: str) -> HttpRespon
     cookie, now = secrets.token_urlsafe(32), timezone.now()
     # Of two who press the button at once, one gets the session.
     unopened = Visit.objects.filter(id=visit.id, opened_at=None)
-    if not unopened.update(digest=key_digest(cookie), opened_at=now, expires_at=now + SESSION_LIFETIME):
+    if not unopened.update(
+        digest=key_digest(cookie), opened_at=now, expires_at=now + SESSION_LIFETIME
+    ):
         return ended(request)
     response = redirect(home)
     # Each visit has its own path, so that a tab left open never acts on another user.
     response.set_cookie(
-        COOKIE, cookie, path=home, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
+        COOKIE,
+        cookie,
+        path=home,
+        httponly=True,
+        samesite="Lax",
+        secure=settings.SESSION_COOKIE_SECURE,
     )
     return response
 
@@ -114,6 +122,17 @@ def portal_view(view: View) -> Callable[..., HttpResponseBase]:
             return back(request)
 
     return guarded
+
+
+def typed(
+    request: PortalRequest, name: str, *, required: bool = True, most: int = MAX_MEMORY_LENGTH
+) -> str:
+    try:
+        return str(
+            forms.CharField(max_length=most, required=required).clean(request.POST.get(name))
+        )
+    except forms.ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
 
 
 def back(request: PortalRequest, page: str = "memories") -> HttpResponse:

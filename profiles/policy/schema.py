@@ -85,6 +85,12 @@ class FieldSpec(Section):
                 raise ValueError("each template needs {value}")
         return self
 
+    def value_in(self, sentence: str, polarity: str, language: Language) -> str:
+        """The value that `sentence` would make this sentence from, or "" if none would."""
+        before, _, after = self.sentence("{value}", polarity, language).partition("{value}")
+        match = re.fullmatch(f"{re.escape(before)}(.+){re.escape(after)}", sentence)
+        return match[1] if match and (before or after) and not self.enum else ""
+
     def sentence(self, value: str, polarity: str, language: Language) -> str:
         template = self.negative_template if polarity == Polarity.NEGATIVE else self.template
         if value in self.enum_labels:
