@@ -68,11 +68,11 @@ def test_a_session_reaches_only_its_own_subject(api, visitor):
 def test_the_page_hides_nothing_and_shows_no_field_names_or_scores(api, visitor):
     api.write("basic.home", "York")
     api.write("preference.media", "jazz", source="inferred", confidence=0.61)
-    api.write("state.mood", "tired")
+    api.write("state.mood", "sleepy")
     api.event("e1", "order", facts={"tier": "high"})
     page = visitor.page()
     order = ["You told us", "York", "From your account", "top membership", "We guessed", "jazz"]
-    order += ["Not used yet", "No longer used", "Leeds", "Just for now", "tired"]
+    order += ["Not used yet", "No longer used", "Leeds", "Just for now", "sleepy"]
     assert sorted(order, key=page.index) == order
     assert not any(word in page for word in ("basic.home", "0.61", "inferred"))
 
@@ -90,7 +90,7 @@ def test_search_finds_chinese_words_and_topics(api, visitor):
         False,
         True,
     ]
-    assert "Leeds" in visitor.post("", search="HOME").text
+    assert "Leeds" in visitor.post("", search="居住地").text
 
 
 def test_a_correction_counts_at_once_and_no_guess_overwrites_it(api, home, visitor):
