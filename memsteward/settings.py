@@ -203,7 +203,7 @@ OUTBOX_CONSUMERS: dict[str, list[str]] = {
     "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
 }
 # The function that names what a holdout keeps from a user; see profiles.recall.holdout.
-RECALL_HOLDOUT = ""
+RECALL_HOLDOUT = "profiles.holdouts.withheld_fields"
 # Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)
 

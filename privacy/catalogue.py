@@ -110,6 +110,20 @@ declare("privacy.Visit", "opened_at", plain="digest expires_at", partial=Partial
 
 # Insights
 
+declare(
+    "review.Tally",
+    "day scene language metric key count amount",
+    plain="users",
+    partial=Partial.DELETE,
+)
+declare("review.Freshness", plain="checked_at stale_days origins_stale origins_due_at")
+declare("review.Finding", plain="arms family days_needed is_final measured_at")
+declare("review.Suggestion", plain="week changes applied_version")
+declare(
+    "profiles.Holdout",
+    plain="field share event_type fewer_is_better margin started_by started_at ends_at stopped_at",
+)
+
 # Imports and webhooks
 
 # Erasure
@@ -132,7 +146,10 @@ declare("privacy.Control", plain="subject_id memory_id sealed", owner="")
 
 # Projects and staff
 
-declare("profiles.Project", plain="name is_sample policy_version evaluated_under created_at")
+declare(
+    "profiles.Project",
+    plain="name is_sample policy_version holdout_version evaluated_under created_at",
+)
 declare("profiles.PolicyVersion", plain="number source author created_at")
 declare("profiles.ApiKey", plain="name prefix digest scopes created_at expires_at")
 declare("profiles.Reconciliation", plain="checked_at gaps unapplied_intakes")

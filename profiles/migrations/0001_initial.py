@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("is_sample", models.BooleanField(default=False)),
                 ("policy_version", models.PositiveIntegerField(default=1)),
+                ("holdout_version", models.PositiveIntegerField(default=0)),
                 ("evaluated_under", models.CharField(blank=True, max_length=120)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
@@ -144,7 +145,10 @@ class Migration(migrations.Migration):
                 ("at", models.DateTimeField()),
             ],
             options={
-                "indexes": [models.Index(fields=["project_id", "id"], name="change_by_project")],
+                "indexes": [
+                    models.Index(fields=["project_id", "id"], name="change_by_project"),
+                    models.Index(fields=["project_id", "at"], name="change_by_time"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -518,6 +522,12 @@ class Migration(migrations.Migration):
                     "returned_ids",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "returned_fields",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=60), default=list, size=None
                     ),
                 ),
                 (
@@ -1024,6 +1034,42 @@ class Migration(migrations.Migration):
                     models.CheckConstraint(
                         condition=models.Q(("base_url__regex", "^https?://.")),
                         name="llm_names_its_host",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Holdout",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("field", models.CharField(max_length=60)),
+                ("share", models.FloatField()),
+                ("event_type", models.CharField(blank=True, max_length=60)),
+                ("fewer_is_better", models.BooleanField(default=False)),
+                ("margin", models.FloatField()),
+                ("started_by", models.CharField(blank=True, max_length=254)),
+                ("started_at", models.DateTimeField()),
+                ("ends_at", models.DateTimeField()),
+                ("stopped_at", models.DateTimeField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="holdouts",
+                        to="profiles.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("ends_at__gt", models.F("started_at")),
+                            ("margin__gt", 0),
+                            ("share__gt", 0),
+                            ("share__lte", 0.5),
+                        ),
+                        name="holdout_is_sound",
                     )
                 ],
             },

@@ -1,4 +1,5 @@
 from profiles.models.changes import Change, ChangePayload
+from profiles.models.holdouts import Holdout
 from profiles.models.intakes import Event, Intake, Reconciliation, Turn
 from profiles.models.llm import LlmEndpoint
 from profiles.models.memories import Conflict, Evidence, Memory, Proposal, Question, SealedVector
@@ -15,6 +16,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Feedback",
+    "Holdout",
     "Intake",
     "LlmEndpoint",
     "Memory",

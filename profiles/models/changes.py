@@ -58,7 +58,10 @@ class Change(models.Model):
     at = models.DateTimeField()
 
     class Meta:
-        indexes = [models.Index(fields=["project_id", "id"], name="change_by_project")]
+        indexes = [
+            models.Index(fields=["project_id", "id"], name="change_by_project"),
+            models.Index(fields=["project_id", "at"], name="change_by_time"),
+        ]
 
 
 class ChangePayload(PartOfMemory):

@@ -17,6 +17,8 @@ class Project(models.Model):
     name = models.CharField(max_length=100, unique=True)
     is_sample = models.BooleanField(default=False)
     policy_version = models.PositiveIntegerField(default=1)
+    # Rises when a holdout starts or stops; 0 for a project that has never had one.
+    holdout_version = models.PositiveIntegerField(default=0)
     # The policy and extractor versions that old memories were last read again under.
     evaluated_under = models.CharField(max_length=120, blank=True)
     created_at = models.DateTimeField(default=timezone.now)

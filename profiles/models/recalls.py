@@ -24,6 +24,7 @@ class Recall(models.Model):
     policy_version = models.PositiveIntegerField(default=1)
     # The answer's `memories`, best first, with their scores.
     returned_ids = ArrayField(models.UUIDField(), default=list)
+    returned_fields = ArrayField(models.CharField(max_length=60), default=list)
     scores = ArrayField(models.FloatField(), default=list)
     # What `context` would have held without a holdout, and what it did hold.
     eligible_ids = ArrayField(models.UUIDField(), default=list)

@@ -87,6 +87,7 @@ def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
         first_turn=not ask.history,
         policy_version=project.policy_version,
         returned_ids=[hit.item.memory.id for hit in ranking.hits],
+        returned_fields=[hit.item.memory.field for hit in ranking.hits],
         scores=[hit.score for hit in ranking.hits],
         eligible_ids=[item.memory.id for item in eligible.injected],
         injected_ids=[item.memory.id for item in context.injected],

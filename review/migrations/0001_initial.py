@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -15,6 +16,50 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                (
+                    "holdout",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="finding",
+                        serialize=False,
+                        to="profiles.holdout",
+                    ),
+                ),
+                ("arms", models.JSONField()),
+                ("family", models.PositiveIntegerField()),
+                ("days_needed", models.PositiveIntegerField(null=True)),
+                ("is_final", models.BooleanField()),
+                ("measured_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Freshness",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="profiles.project",
+                    ),
+                ),
+                ("checked_at", models.DateTimeField(null=True)),
+                (
+                    "stale_days",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.DateField(), default=list, size=None
+                    ),
+                ),
+                ("origins_stale", models.BooleanField(default=False)),
+                ("origins_due_at", models.DateTimeField(null=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Batch",
             fields=[
@@ -368,6 +413,62 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Suggestion",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("week", models.DateField()),
+                ("changes", models.JSONField(default=list)),
+                ("applied_version", models.PositiveIntegerField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="suggestions",
+                        to="profiles.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("scene", models.CharField(blank=True, max_length=100)),
+                ("language", models.CharField(blank=True, max_length=2)),
+                ("metric", models.CharField(max_length=20)),
+                ("key", models.CharField(blank=True, max_length=160)),
+                ("users", models.PositiveIntegerField()),
+                ("count", models.PositiveBigIntegerField()),
+                ("amount", models.FloatField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tallies",
+                        to="profiles.project",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.subject",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ticket",
             fields=[
                 ("item_id", models.UUIDField(primary_key=True, serialize=False)),
@@ -568,5 +669,27 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="skip",
             constraint=models.UniqueConstraint(fields=("item_id", "reviewer"), name="one_skip"),
+        ),
+        migrations.AddConstraint(
+            model_name="suggestion",
+            constraint=models.UniqueConstraint(fields=("project", "week"), name="one_suggestion"),
+        ),
+        migrations.AddIndex(
+            model_name="tally",
+            index=models.Index(
+                fields=["project", "scene", "language", "metric", "day"], name="tally_by_filter"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="tally",
+            index=models.Index(fields=["project", "day"], name="tally_by_day"),
+        ),
+        migrations.AddIndex(
+            model_name="tally",
+            index=models.Index(
+                condition=models.Q(("subject__isnull", False)),
+                fields=["subject"],
+                name="tally_by_subject",
+            ),
         ),
     ]

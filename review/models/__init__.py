@@ -1,3 +1,4 @@
+from review.models.insights import Finding, Freshness, Suggestion, Tally
 from review.models.queue import (
     Action,
     Audited,
@@ -20,6 +21,8 @@ __all__ = [
     "Batch",
     "BatchEntry",
     "Fault",
+    "Finding",
+    "Freshness",
     "Harm",
     "Invitation",
     "Kind",
@@ -30,5 +33,7 @@ __all__ = [
     "Sample",
     "SignInLink",
     "Skip",
+    "Suggestion",
+    "Tally",
     "Ticket",
 ]
