@@ -12,6 +12,7 @@ from django.core.management import CommandError, execute_from_command_line, get_
 from memsteward import secret_keys
 from memsteward.embedded import servers
 from memsteward.home import Home
+from memsteward.processes import end_with_launcher
 
 # These need no home, secrets or servers.
 OFFLINE = {
@@ -42,6 +43,7 @@ def main() -> None:
 
 
 def _ready_for(name: str, cleanup: ExitStack) -> None:
+    end_with_launcher()
     home = Home.from_environment()
     home.create()
     secret_keys.ensure(home, may_create=name != "restore")

@@ -1,5 +1,6 @@
 """Prometheus metrics: this process's request times, and the installation's backlog."""
 
+import math
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 
 from memsteward import health
+from privacy.models import Erasure
 from profiles.dispatch import redis_client
 from profiles.models import Intake, OutboxMessage
 
@@ -48,6 +50,7 @@ class Backlog(Collector):
             yield _gauge("queue_length", "Tasks waiting for a worker.", "queue", lengths)
         if up["database"]:
             yield from _waiting_work()
+            yield from _erasure_deadlines()
 
 
 def _waiting_work() -> Iterator[Metric]:
@@ -65,6 +68,20 @@ def _waiting_work() -> Iterator[Metric]:
     yield _gauge("queue_age_seconds", "How long the oldest work has waited.", "kind", ages)
     failed = Intake.objects.filter(status=Intake.Status.FAILED).count()
     yield GaugeMetricFamily("memsteward_failed_intakes", "Intakes given up on.", value=failed)
+
+
+def _erasure_deadlines() -> Iterator[Metric]:
+    unfinished = Erasure.objects.open()
+    counts = dict(unfinished.values_list("status").annotate(Count("id")))
+    yield _gauge("erasures_open", "Unfinished erasure requests.", "status", counts)
+    overdue = Erasure.objects.overdue().count()
+    yield GaugeMetricFamily("memsteward_erasures_overdue", "Those past due.", value=overdue)
+    due = unfinished.aggregate(due=Min("due_at"))["due"]
+    yield GaugeMetricFamily(
+        "memsteward_erasure_next_due_seconds",
+        "Time left until the nearest deadline.",
+        value=(due - timezone.now()).total_seconds() if due else math.inf,
+    )
 
 
 REGISTRY.register(Backlog())

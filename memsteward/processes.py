@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,6 +20,20 @@ _GUARD = 'read _; kill -s "$1" -- "-$2"'
 LOG_BYTES = 50 * 1024 * 1024
 # -P keeps the working folder off the import path.
 PYTHON_MODULE = (sys.executable, "-P", "-m")
+
+
+def end_with_launcher() -> None:
+    """`uv run` passes signals on, but cannot pass on its own SIGKILL. Treat that as ours."""
+    parent = os.getppid()
+    if os.path.realpath(f"/proc/{parent}/exe") != os.path.realpath(os.environ.get("UV", "")):
+        return
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @dataclass

@@ -133,6 +133,8 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "DESCRIPTION": "Turns chatbot conversations into long-term user profiles people can trust.",
     "VERSION": version("memsteward"),
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    # These groups come first in the reference.
+    "TAGS": [{"name": name} for name in ("intake", "recall", "memories", "questions", "reviews")],
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],

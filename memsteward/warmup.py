@@ -1,5 +1,6 @@
 """What a web or worker process does before it takes any work."""
 
+import ctypes
 import gc
 
 from django.db import connections
@@ -18,3 +19,6 @@ def warm_up(*, load_models: bool = True) -> None:
     # What is loaded by now stays for good. Left alone by the collector, it costs no pauses
     # and remains shared with forked children.
     gc.freeze()
+    # Loading frees some 150 MB, which glibc would otherwise keep from the system.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

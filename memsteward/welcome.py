@@ -15,7 +15,7 @@ from profiles.projects import issue_key, revoke_key
 from review.signin import first_admin_link
 
 DEMO_KEY_NAME = "Printed by up --demo"
-DEMO_RECALL = {"user_id": "sample-ada", "query": "What should I cook tonight?"}
+DEMO_RECALL = {"user_id": "sample-ada", "query": "Where can I walk my dog?"}
 FIRST_MESSAGE = {
     "user_id": "ada",
     "messages": [{"role": "user", "content": "I never eat cilantro."}],

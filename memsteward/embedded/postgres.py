@@ -27,7 +27,7 @@ SETTINGS = {
     "log_parameter_max_length_on_error": "0",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
-    "shared_buffers": "256MB",
+    "shared_buffers": "128MB",
     "max_locks_per_transaction": "256",
     "random_page_cost": "1.1",
     "jit": "off",

@@ -45,6 +45,17 @@ def test_metrics_show_latency_by_route_and_the_age_of_waiting_work(client):
     assert metrics["memsteward_queue_length", "erasure"] == 1
 
 
+def test_metrics_show_erasure_deadlines(api, client, time_machine):
+    api.post("memories", user_id="ada", text="Keeps bees")
+    api.post("erasures", user_id="ada")
+    assert scrape(client)["memsteward_erasures_open", "queued"] == 1
+    assert scrape(client)["memsteward_erasures_overdue",] == 0
+
+    time_machine.move_to(timezone.now() + timedelta(days=40))
+    assert scrape(client)["memsteward_erasures_overdue",] == 1
+    assert scrape(client)["memsteward_erasure_next_due_seconds",] < 0
+
+
 def test_at_a_public_address_metrics_need_the_token(client, settings):
     settings.BASE_URL = "https://memory.example.com"
     assert client.get("/metrics").status_code == 401

@@ -1,6 +1,7 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -78,6 +79,16 @@ def test_a_failed_download_is_one_sentence(stack, tmp_path):
     assert "Traceback" not in refused.stderr
 
 
+@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv on PATH")
+def test_killing_the_uv_that_launched_up_leaves_nothing_behind(stack):
+    stack.program = ["uv", "run", "--no-project", *stack.program]
+    launcher = stack.spawn("up", "--port", stack.port)
+    eventually((stack.home / "logs" / "valkey.log").exists)
+    processes = psutil.Process(launcher.pid).children(recursive=True)
+    launcher.kill()
+    eventually(lambda: not still_running(processes), 20)
+
+
 @pytest.mark.parametrize("name", ["web", "worker", "valkey", "postgres"])
 def test_a_killed_process_is_restarted_and_work_goes_on(up, name):
     killed = up.pid_of(name)
@@ -101,7 +112,7 @@ def test_a_second_home_with_an_odd_path_and_the_demo_survives_sigkill_and_stops_
         eventually(lambda: not still_running(processes), 20)
 
         processes = other.start("--demo").processes()
-        assert "cilantro" in other.run_printed_curl()["context"]
+        assert other.run_printed_curl()["memories"]
         assert (other.home / "secrets.env").read_text() == secrets
         other.process.terminate()
         assert other.process.wait(60) == 0
