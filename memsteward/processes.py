@@ -25,15 +25,15 @@ PYTHON_MODULE = (sys.executable, "-P", "-m")
 def end_with_launcher() -> None:
     """`uv run` passes signals on, but cannot pass on its own SIGKILL. Treat that as ours."""
     parent = os.getppid()
-    if os.path.realpath(f"/proc/{parent}/exe") != os.path.realpath(os.environ.get("UV", "")):
-        return
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.1)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    with suppress(KeyError, OSError):
+        if Path(f"/proc/{parent}/exe").samefile(os.environ["UV"]):
+            threading.Thread(target=watch, daemon=True).start()
 
 
 @dataclass
