@@ -1,6 +1,7 @@
 """Settings come from the environment; docs/operations.md lists every variable."""
 
 from importlib.metadata import version
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from django.conf import global_settings
 
 from memsteward import connections, secret_keys
 from memsteward.home import Home, cache_folder
+from memsteward.refusal import Refusal
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -80,6 +82,7 @@ LOGGING = {
 
 INSTALLED_APPS = [
     "memsteward",
+    "memsteward.integrations",
     "review",
     "privacy",
     "profiles",
@@ -190,6 +193,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "drop-expired-records": _every(3600, "profiles.tasks.sweep", "drop_expired_records"),
     "reevaluate-changed": _every(3600, "profiles.tasks.reevaluate_changed"),
     "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
+    "send-webhooks": _every(5, "memsteward.integrations.tasks.send_webhooks"),
+    "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),
     "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
 }
 
@@ -203,6 +208,14 @@ OUTBOX_CONSUMERS: dict[str, list[str]] = {
     "deletion.withdrawn": ["privacy.erasure.chat.deletion_withdrawn"],
     "edit.undone": ["review.queue.deciding.hear_of_undo"],
     "keys.unneeded": ["profiles.edits.destroy_unneeded_keys"],
+}
+# The same, but only for a project that `is_followed`, so that the others write no rows for them.
+OUTBOX_FOLLOWERS: dict[str, list[str]] = {
+    topic: ["memsteward.integrations.webhooks.events.hear"]
+    for topic in (
+        *("memory.changed", "question.raised", "review.decided"),
+        *("erasure.requested", "erasure.completed"),
+    )
 }
 # The function that names what a holdout keeps from a user; see profiles.recall.holdout.
 RECALL_HOLDOUT = "profiles.holdouts.withheld_fields"
@@ -218,13 +231,27 @@ STORAGES: dict[str, dict[str, Any]] = {
     or {"BACKEND": "privacy.erasure.storage.DurableStorage", "OPTIONS": {"location": LEDGER_DIR}},
 }
 # Functions of a project that list its downstream recipients, as (reference, public label) pairs.
-ERASURE_RECIPIENTS: list[str] = []
+ERASURE_RECIPIENTS = ["memsteward.integrations.webhooks.events.erasure_recipients"]
 # Functions that write buffered rows to the database, so that an export or erasure meets them.
 ERASURE_BUFFERS: list[str] = []
 # Functions of an Erasure that clear a store outside the catalogue, before its rows are deleted.
 ERASURE_STORES: list[str] = []
 
+# Integrations
+
+# The private networks that webhooks may reach, and over plain http.
+try:
+    WEBHOOK_NETWORKS = [
+        ip_network(network.strip(), strict=False)
+        for network in env.list("MEMSTEWARD_WEBHOOK_NETWORKS", default=[])
+    ]
+except ValueError as error:
+    raise Refusal(f"MEMSTEWARD_WEBHOOK_NETWORKS takes networks like 10.0.0.0/8: {error}.") from None
+
 # Pages
+
+# Console pages of the apps above `review`, by their path inside a project.
+CONSOLE_AREAS = {"settings/webhooks/": "memsteward.integrations.webhooks.pages"}
 
 TEMPLATES = [
     {

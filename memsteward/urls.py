@@ -17,6 +17,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("privacy.erasure.urls")),
     path("api/v1/portal-links", PortalLinks.as_view()),
     path("my/", include("privacy.portal.urls")),
+    path("", include("memsteward.integrations.urls")),
     path("accounts/", include("review.access.urls")),
     path("console/", include("review.urls")),
     path("language/", set_language, name="set_language"),

@@ -126,6 +126,23 @@ declare(
 
 # Imports and webhooks
 
+declare(
+    "integrations.Webhook",
+    plain="name url events sealed_secrets old_secret_until paused outages resting_until created_at",
+)
+declare(
+    "integrations.Delivery",
+    plain="event details urgent status attempts due_at created_at",
+    partial=Partial.LEAVE,
+    exported=False,
+)
+declare(
+    "integrations.McpToken",
+    "agent read_only created_at expires_at",
+    plain="digest",
+    partial=Partial.LEAVE,
+)
+
 # Erasure
 
 declare("keystore.Key", plain="subject_id purpose wrapped created_at", owner="")
@@ -148,7 +165,7 @@ declare("privacy.Control", plain="subject_id memory_id sealed", owner="")
 
 declare(
     "profiles.Project",
-    plain="name is_sample policy_version holdout_version evaluated_under created_at",
+    plain="name is_sample policy_version holdout_version evaluated_under is_followed created_at",
 )
 declare("profiles.PolicyVersion", plain="number source author created_at")
 declare("profiles.ApiKey", plain="name prefix digest scopes created_at expires_at")

@@ -157,7 +157,8 @@ class Edit:
         return question
 
     def announce(self, topic: str, **details: Any) -> None:
-        outbox.announce(topic, self.subject.project_id, self.subject.id, **details)
+        project = self.subject.project
+        outbox.announce(topic, project.id, self.subject.id, followed=project.is_followed, **details)
 
     def finish(self) -> None:
         if self._log:

@@ -2,6 +2,7 @@
 
 settings.OUTBOX_CONSUMERS maps a topic to the dotted paths of functions that take an
 OutboxMessage. They run in the transaction that deletes it, so their own rows are written once.
+settings.OUTBOX_FOLLOWERS does the same for the projects that have asked for news.
 """
 
 import logging
@@ -26,6 +27,7 @@ DELETION_ASKED = "deletion.asked"  # question_id: asked in chat, hidden, not yet
 DELETION_CONFIRMED = "deletion.confirmed"  # question_id
 DELETION_WITHDRAWN = "deletion.withdrawn"  # question_id
 MEMORIES_DELETED = "memories.deleted"  # memory_ids, actor_kind, actor_id: hidden, to be erased
+REVIEW_DECIDED = "review.decided"  # review_id, memory_id, kind, action
 KEYS_UNNEEDED = "keys.unneeded"  # purposes
 URGENT = {DELETION_ASKED, DELETION_CONFIRMED, DELETION_WITHDRAWN, MEMORIES_DELETED}
 
@@ -33,8 +35,15 @@ BATCH_SIZE = 200
 RETRY_AFTER = timedelta(seconds=30)
 
 
-def announce(topic: str, project_id: UUID, subject_id: UUID | None, **details: Any) -> None:
-    if not settings.OUTBOX_CONSUMERS.get(topic):
+def listeners(topic: str, *, followed: bool = True) -> list[str]:
+    followers = settings.OUTBOX_FOLLOWERS.get(topic, ()) if followed else ()
+    return [*settings.OUTBOX_CONSUMERS.get(topic, ()), *followers]
+
+
+def announce(
+    topic: str, project_id: UUID, subject_id: UUID | None, *, followed: bool = True, **details: Any
+) -> None:
+    if not listeners(topic, followed=followed):
         return
     urgent = topic in URGENT
     OutboxMessage.objects.create(
@@ -54,7 +63,7 @@ def deliver_batch() -> bool:
     for message in messages:
         try:
             with transaction.atomic():
-                for consumer in settings.OUTBOX_CONSUMERS.get(message.topic, ()):
+                for consumer in listeners(message.topic):
                     import_string(consumer)(message)
             delivered.append(message.id)
         except Exception:

@@ -1,7 +1,7 @@
 """Memories and their changes as the API and exports give them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from profiles.decay import is_outdated
 from profiles.gate.terms import Decision, Verdict
-from profiles.models import Change, ChangePayload, Conflict, Evidence, Memory
+from profiles.models import Change, ChangePayload, Conflict, Evidence, Memory, Subject
 from profiles.policy.schema import Policy
 from profiles.sealing import Keyring
 from profiles.vocabulary import Status
@@ -93,6 +93,24 @@ def memory_json(
         "created_at": memory.created_at,
         "updated_at": memory.updated_at,
         "expires_at": memory.expires_at,
+    }
+
+
+def user_ids(subject_ids: Collection[UUID]) -> dict[UUID, str]:
+    """The caller's ids of those subjects that have not been erased."""
+    subjects = Subject.objects.in_use().filter(id__in=subject_ids).only("sealed")
+    return {subject.id: subject.user_id for subject in Keyring().open_all(subjects)}
+
+
+def change_header_json(change: Change) -> Json:
+    """For other systems. Not even the field is in it, as that can tell of health or faith."""
+    return {
+        "id": change.id,
+        "memory_id": str(change.memory_id),
+        "action": change.action,
+        "status": change.new_status or None,
+        "version": change.memory_version,
+        "at": change.at.isoformat(),
     }
 
 

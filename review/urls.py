@@ -1,5 +1,6 @@
 """The console. Each area lists its own pages, which all sit under /console/<project id>/."""
 
+from django.conf import settings
 from django.urls import include, path
 
 from review.access.views import start
@@ -13,6 +14,7 @@ areas = [
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
     path("settings/", include("review.settings.urls")),
+    *(path(prefix, include(pages)) for prefix, pages in settings.CONSOLE_AREAS.items()),
 ]
 
 urlpatterns = [

@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
                 ("policy_version", models.PositiveIntegerField(default=1)),
                 ("holdout_version", models.PositiveIntegerField(default=0)),
                 ("evaluated_under", models.CharField(blank=True, max_length=120)),
+                ("is_followed", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),

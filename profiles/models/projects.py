@@ -21,6 +21,8 @@ class Project(models.Model):
     holdout_version = models.PositiveIntegerField(default=0)
     # The policy and extractor versions that old memories were last read again under.
     evaluated_under = models.CharField(max_length=120, blank=True)
+    # Something outside, a webhook, wants news of it; see profiles.outbox.
+    is_followed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

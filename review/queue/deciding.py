@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from profiles import conflicts, decisions, reevaluation, undoing
+from profiles import conflicts, decisions, outbox, reevaluation, undoing
 from profiles.edits import Actor, Edit, editing
 from profiles.errors import Gone, NotAllowed, Refusal, Stale
 from profiles.models import Change, Conflict, Memory, OutboxMessage, Project, Proposal, Question
@@ -127,6 +127,9 @@ def decide(
         carry_out(edit, item, ruling, choice.changes)
         ruling.save(force_insert=True)
         pass_on(ticket, action, edit.now)
+        if action not in (Action.ASK, Action.ESCALATE):
+            ids = {"review_id": str(item.id), "memory_id": item.memory_id and str(item.memory_id)}
+            edit.announce(outbox.REVIEW_DECIDED, **ids, kind=item.kind, action=action)
     return ruling
 
 

@@ -1,5 +1,7 @@
 """What the walk over every URL needs to be told: real arguments, and which URLs are public."""
 
+from memsteward.integrations.models import Webhook
+from memsteward.integrations.webhooks.endpoints import new_secret, send_test
 from profiles.edits import USER, editing_user
 from profiles.projects import issue_key
 from review.access.members import invite
@@ -85,3 +87,21 @@ def subject_with_a_secret(project):
 
 
 # Imports and webhooks
+
+
+def stored_webhook(project):
+    """Saved directly, so that no name is looked up."""
+    webhook = Webhook(project=project, name="Walker", url="https://receiver.test/", events=[])
+    webhook.seal_secrets([new_secret()])
+    webhook.save()
+    return webhook
+
+
+@supplies("webhook_id")
+def webhook(project):
+    return stored_webhook(project).pk
+
+
+@supplies("delivery_id")
+def delivery(project):
+    return send_test(stored_webhook(project)).pk

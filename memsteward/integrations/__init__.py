@@ -1,0 +1,1 @@
+"""Adapters for what people already use, over the same write, recall and erasure functions."""

@@ -1,0 +1,1 @@
+"""Signed news of what changed, sent to the addresses that a project names."""
