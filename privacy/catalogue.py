@@ -79,7 +79,7 @@ declare(
 
 declare(
     "profiles.Recall",
-    "scene agent language returned_ids injected_ids injected_fields withheld at",
+    "scene agent language returned_ids returned_fields injected_ids injected_fields withheld at",
     plain="session_lookup first_turn policy_version scores eligible_ids eligible_fields "
     "field_tokens injected_outdated",
 )
