@@ -195,6 +195,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
     "send-webhooks": _every(5, "memsteward.integrations.tasks.send_webhooks"),
     "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),
+    "resume-batches": _every(60, "review.tasks.resume_batches"),
+    "tend-queue": _every(3600, "review.tasks.tend_queue"),
     "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
 }
 

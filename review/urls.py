@@ -11,6 +11,8 @@ app_name = "console"
 
 areas = [
     path("", include("review.home.urls")),
+    path("", include("review.queue.urls")),
+    path("quality/", include("review.quality.urls")),
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
     path("settings/", include("review.settings.urls")),

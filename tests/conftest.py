@@ -12,7 +12,7 @@ from memsteward.home import Home
 from profiles.projects import ensure_project
 from tests.support.stack import Stack
 
-pytest_plugins = ["tests.support.api", "tests.support.staff"]
+pytest_plugins = ["tests.support.api", "tests.support.staff", "tests.support.reviewing"]
 
 HOME = Home(settings.HOME)
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from profiles.models import Memory, Project, Subject, Turn
 from profiles.models.memories import PartOfMemory
@@ -137,6 +138,7 @@ class Ruling(Judged):
     # For an audit: what was sampled, and whether the blind verdict matched it.
     audited = models.CharField(max_length=10, choices=Audited, blank=True)
     agrees = models.BooleanField(null=True)
+    original = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # Null for an API key.
     reviewer = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
@@ -152,6 +154,14 @@ class Ruling(Judged):
 
     class Meta:
         indexes = [models.Index(fields=["project", "at"], name="ruling_by_time")]
+
+    @property
+    def outcome_label(self) -> StrOrPromise:
+        """A memory that is in use already is kept or removed, not approved or rejected."""
+        if self.kind in (Kind.DISPUTE, Kind.RECHECK):
+            labels = {"approve": _("Kept"), "edit": _("Corrected"), "reject": _("Taken out of use")}
+            return labels.get(self.action, Action(self.action).label)
+        return Action(self.action).label
 
 
 class Sample(Judged):
@@ -208,7 +218,7 @@ class Batch(models.Model):
 
 class BatchEntry(models.Model):
     class Result(models.TextChoices):
-        WAITING = "waiting", _("Waiting")
+        WAITING = "waiting", _("Not run yet")
         DONE = "done", _("Done")
         CHANGED = "changed", _("Left alone: changed or decided since the preview")
         LEASED = "leased", _("Left alone: a colleague had it open")

@@ -19,6 +19,7 @@ def record(edit: Edit, ruling: Ruling) -> None:
     sample.closed_at = edit.now
     sample.save(update_fields=["closed_at"])
     ruling.audited, ruling.agrees = sample.audited, ruling.claim_right == sample.admitted
+    ruling.original = sample.ruling
     if ruling.agrees or not sample.admitted or sample.memory_id is None:
         return
     memory = edit.memory(sample.memory_id)

@@ -69,12 +69,13 @@ def actions_for(item: Item, policy: Policy) -> list[Action]:
     return [*actions, Action.ESCALATE]
 
 
-def subject_of(project: Project, item_id: UUID) -> UUID:
-    """Whose item it is or was."""
-    for model in (Memory, Conflict, Proposal, Sample):
+def locate(project: Project, item_id: UUID) -> tuple[UUID, str]:
+    """Whose item it is or was, and its kind where its table tells."""
+    tables = {Memory: Kind.CANDIDATE, Conflict: Kind.CONFLICT, Sample: Kind.AUDIT, Proposal: ""}
+    for model, kind in tables.items():
         rows = model._default_manager.filter(project=project, id=item_id)
         if subject_id := rows.values_list("subject", flat=True).first():
-            return subject_id
+            return subject_id, kind
     raise Gone
 
 
@@ -89,8 +90,9 @@ def decide(
 ) -> Ruling:
     """`senior` actors may decide what has been escalated."""
     reviewer_id = staff_id(actor)
-    with editing(subject_of(project, item_id), actor) as edit:
-        item = find(project, item_id)
+    subject_id, kind = locate(project, item_id)
+    with editing(subject_id, actor) as edit:
+        item = find(project, item_id, kind)
         if item is None:
             raise Settled
         if item.version != choice.version:
@@ -263,7 +265,7 @@ def undo(ruling: Ruling, actor: Actor) -> None:
             raise NotAllowed(_("This decision has already been undone."), code="already_undone")
         passed_on = ruling.action in (Action.ASK, Action.ESCALATE)
         if standing.filter(at__gt=ruling.at).exists() or (
-            passed_on and find(ruling.project, ruling.item_id) is None
+            passed_on and find(ruling.project, ruling.item_id, ruling.kind) is None
         ):
             raise undoing.superseded()
         undoing.revert(edit, ruling.edit_id, ruling.at)

@@ -72,7 +72,8 @@ def time_allowed(policy: Policy, harm: int) -> timedelta:
 
 def lanes(project: Project, filters: Filters) -> list[Lane]:
     now = timezone.now()
-    every = [*candidate_lanes(project, now), *other_lanes(project, now)]
+    every = [*candidate_lanes(project, now)] if filters.kind in ("", Kind.CANDIDATE) else []
+    every += other_lanes(project, now) if filters.kind != Kind.CANDIDATE else ()
     return [
         narrowed(staged, filters, project.policy, now)
         for lane in every
@@ -137,10 +138,12 @@ def ticketed(*conditions: Q) -> Exists:
     return Exists(Ticket.objects.filter(*conditions, item_id=OuterRef("id")))
 
 
+def skipped_by(reviewer_id: int | None, now: datetime) -> Exists:
+    return Exists(Skip.objects.filter(reviewer=reviewer_id, until__gt=now, item_id=OuterRef("id")))
+
+
 def at_stage(lane: Lane, filters: Filters, now: datetime) -> Lane | None:
     escalated, asked = Q(escalated_at__isnull=False), Q(asked_until__gt=now)
-    skips = Skip.objects.filter(reviewer=filters.reviewer_id, until__gt=now)
-    skipped = Exists(skips.filter(item_id=OuterRef("id")))
     match filters.stage:
         case Stage.ANY:
             return lane
@@ -149,11 +152,14 @@ def at_stage(lane: Lane, filters: Filters, now: datetime) -> Lane | None:
         case Stage.WITH_USER if lane.stage != Stage.WITH_USER:
             return lane.where(ticketed(asked))
         case Stage.SKIPPED:
-            return lane.where(skipped, ~ticketed(escalated | asked))
+            return lane.where(skipped_by(filters.reviewer_id, now), ~ticketed(escalated | asked))
         case stage if stage != lane.stage:
             return None
-    lane = lane.where(~ticketed(escalated if lane.stage == Stage.WITH_USER else escalated | asked))
-    return lane.where(~skipped) if filters.reviewer_id else lane
+        case Stage.WITH_USER:
+            return lane.where(~ticketed(escalated))
+        case Stage.OPEN if filters.reviewer_id:
+            return lane.where(~ticketed(escalated | asked), ~skipped_by(filters.reviewer_id, now))
+    return lane.where(~ticketed(escalated | asked))
 
 
 def narrowed(lane: Lane, filters: Filters, policy: Policy, now: datetime) -> Lane:
@@ -162,7 +168,8 @@ def narrowed(lane: Lane, filters: Filters, policy: Policy, now: datetime) -> Lan
     columns |= {"subject": filters.subject_id, "id": filters.item_id}
     if filters.overdue:
         columns["created_at__lte"] = now - time_allowed(policy, lane.harm)
-    lane = lane.where(**{column: value for column, value in columns.items() if value})
+    if wanted := {column: value for column, value in columns.items() if value}:
+        lane = lane.where(**wanted)
     if lane.kind == Kind.AUDIT and filters.reviewer_id:
         return lane.where(~Q(ruling__reviewer=filters.reviewer_id))
     return lane

@@ -71,6 +71,11 @@ def invitation(project):
 # Queue, conflicts and quality
 
 
+@supplies("batch_id", on="console:batch")
+def review_batch(project):
+    return project.review_batches.create(action="reject").pk
+
+
 @supplies("subject_id", on="console:reveal")
 def subject_with_a_secret(project):
     with editing_user(project, "walker", USER) as edit:

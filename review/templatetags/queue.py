@@ -1,0 +1,22 @@
+from django import template
+from django.utils.translation import get_language
+
+from profiles.policy.schema import Policy
+
+register = template.Library()
+
+
+@register.filter
+def field_label(policy: Policy, field: str) -> str:
+    """In the page's language: `{{ policy|field_label:memory.field }}`."""
+    return policy.spec(field).label.in_language("zh" if get_language().startswith("zh") else "en")
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def points(amount: float) -> str:
+    return f"{amount * 100:+.0f}"
