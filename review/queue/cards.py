@@ -139,6 +139,7 @@ class Dealer:
         for candidate in found:
             if candidate.span == tuple(sample.span):
                 claim.sensitivity = candidate.sensitivity or claim.sensitivity
+            if (candidate.span, candidate.field) == (tuple(sample.span), sample.field):
                 claim.content = {"text": candidate.text, "value": candidate.value}
         if self.veil.mask(claim):
             return Side(claim, turn.at, [Line(turn.role, quote=MASK)])

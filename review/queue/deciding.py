@@ -1,7 +1,7 @@
 """Decide an item, or take a decision back. Pages, the API and batches all come through here."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -21,6 +21,7 @@ from review.queue.waiting import CLAIM_COLUMNS, Item, find
 
 # An item that the user has not settled by then returns to the queue.
 TIME_TO_ANSWER = timedelta(days=7)
+PASSED_ON = (Action.ASK, Action.ESCALATE)
 FOR_CONFLICTS = {Action.APPROVE: Action.TAKE_NEW, Action.REJECT: Action.KEEP_OLD}
 CLAIM_RIGHT = dict.fromkeys([Action.APPROVE, Action.TAKE_NEW, Action.KEEP_BOTH], True)
 CLAIM_RIGHT |= dict.fromkeys([Action.REJECT, Action.KEEP_OLD, Action.EDIT, Action.MOVE], False)
@@ -128,8 +129,8 @@ def decide(
             add_note(edit, item.memory_id, choice.note)
         carry_out(edit, item, ruling, choice.changes)
         ruling.save(force_insert=True)
-        pass_on(ticket, action, edit.now)
-        if action not in (Action.ASK, Action.ESCALATE):
+        pass_on(ticket, ruling)
+        if action not in PASSED_ON:
             ids = {"review_id": str(item.id), "memory_id": item.memory_id and str(item.memory_id)}
             edit.announce(outbox.REVIEW_DECIDED, **ids, kind=item.kind, action=action)
     return ruling
@@ -171,9 +172,11 @@ def carry_out(edit: Edit, item: Item, ruling: Ruling, changes: dict[str, Any]) -
 def settle_candidate(edit: Edit, memory: Memory, ruling: Ruling, changes: dict[str, Any]) -> None:
     if ruling.action == Action.REJECT:
         decisions.reject(edit, memory, Reason.REVIEWER_REJECTED)
-    else:
-        edited = ruling.action == Action.EDIT
-        decisions.approve(edit, memory, new_state(edit, memory, changes) if edited else None)
+        return
+    state = new_state(edit, memory, changes) if ruling.action == Action.EDIT else {}
+    # A scene or an expiry narrows a claim without making it wrong.
+    ruling.claim_right = "text" not in state
+    decisions.approve(edit, memory, state)
 
 
 def settle_proposal(
@@ -245,13 +248,13 @@ def add_note(edit: Edit, memory_id: UUID, comment: str) -> None:
     edit.ring.seal(note, {"comment": mask_secrets(comment).text}).save(force_insert=True)
 
 
-def pass_on(ticket: Ticket, action: Action, now: datetime) -> None:
-    if action not in (Action.ASK, Action.ESCALATE):
+def pass_on(ticket: Ticket, ruling: Ruling) -> None:
+    if ruling.action not in PASSED_ON:
         ticket.delete()
         return
     ticket.holder = ticket.leased_at = ticket.leased_until = None
-    ticket.escalated_at = now if action == Action.ESCALATE else None
-    ticket.asked_until = now + TIME_TO_ANSWER if action == Action.ASK else None
+    ticket.escalated_at = ruling.at if ruling.action == Action.ESCALATE else None
+    ticket.asked_until = ruling.at + TIME_TO_ANSWER if ruling.action == Action.ASK else None
     ticket.save()
 
 
@@ -263,18 +266,27 @@ def undo(ruling: Ruling, actor: Actor) -> None:
         standing = Ruling.objects.standing().filter(item_id=ruling.item_id)
         if not standing.filter(id=ruling.id).update(undone_at=edit.now):
             raise NotAllowed(_("This decision has already been undone."), code="already_undone")
-        passed_on = ruling.action in (Action.ASK, Action.ESCALATE)
+        passed_on = ruling.action in PASSED_ON
         if standing.filter(at__gt=ruling.at).exists() or (
             passed_on and find(ruling.project, ruling.item_id, ruling.kind) is None
         ):
             raise undoing.superseded()
         undoing.revert(edit, ruling.edit_id, ruling.at)
-        Sample.objects.filter(id=ruling.item_id).update(closed_at=None)
-        Ticket.objects.filter(item_id=ruling.item_id).update(escalated_at=None, asked_until=None)
+        put_back(ruling)
+
+
+def put_back(undone: Ruling) -> None:
+    """Return the item to whoever had it before: the queue, the admins or the user."""
+    Sample.objects.filter(id=undone.item_id).update(closed_at=None)
+    Ticket.objects.filter(item_id=undone.item_id).update(escalated_at=None, asked_until=None)
+    earlier = Ruling.objects.standing().filter(item_id=undone.item_id).order_by("at").last()
+    if earlier and earlier.subject_id and earlier.action in PASSED_ON:
+        pass_on(Ticket(item_id=earlier.item_id, subject_id=earlier.subject_id), earlier)
 
 
 def hear_of_undo(message: OutboxMessage) -> None:
     """A decision that was reverted from the change log no longer counts in any figure."""
-    rulings = Ruling.objects.standing().filter(edit_id=message.details["edit_id"])
-    Sample.objects.filter(id__in=rulings.values("item_id")).update(closed_at=None)
-    rulings.update(undone_at=message.created_at)
+    for ruling in Ruling.objects.standing().filter(edit_id=message.details["edit_id"]):
+        ruling.undone_at = message.created_at
+        ruling.save(update_fields=["undone_at"])
+        put_back(ruling)

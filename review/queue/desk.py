@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -25,6 +26,7 @@ from review.models import Action, Fault, Kind, Ruling
 from review.queue import deciding, leases
 from review.queue.cards import Card, Dealer
 from review.queue.forms import ChangesForm, DecisionForm, FilterForm, ItemForm
+from review.queue.lanes import Stage
 from review.queue.overview import frame
 from review.queue.waiting import Item, find
 from review.revealing import Veil, staff_actor
@@ -39,6 +41,8 @@ class Outcome:
     status: int = 200
     # The item to show instead of the next.
     stay_on: UUID | None = None
+    # Outside the main section a skip only turns the page.
+    move_past: Item | None = None
 
 
 @console_view(Permission.REVIEW)
@@ -47,7 +51,8 @@ def desk(request: ConsoleRequest, kind: str = "") -> HttpResponse:
     form = FilterForm(request.GET, request.project.policy, kind)
     here = f"{request.path}?{form.query}".rstrip("?")
     outcome = act(request) if request.method == "POST" else Outcome(stay_on=item_in(request.GET))
-    if request.method == "POST" and not request.htmx and outcome.status == 200:
+    changed = request.method == "POST" and outcome.status == 200 and not outcome.move_past
+    if changed and not request.htmx:
         messages.success(request, outcome.message)
         return redirect(address_of(outcome.stay_on, request, form) if outcome.stay_on else here)
     context = frame(request, form) | {"here": here, "outcome": outcome}
@@ -70,30 +75,28 @@ def address_of(item_id: UUID, request: ConsoleRequest, form: FilterForm) -> str:
 
 
 def next_card(request: ConsoleRequest, form: FilterForm, outcome: Outcome) -> dict[str, Any]:
-    project, me = request.project, request.user.pk
-    item, context = None, {}
+    project, me, veil = request.project, request.user.pk, Veil.of(request)
+    filters, dealt, context = form.filters(me), leases.Dealt(), {}
     if outcome.stay_on:
         try:
-            item = held(request, outcome.stay_on)
+            dealt = leases.Dealt(held(request, outcome.stay_on))
         except Refusal as refusal:
             context["outcome"] = outcome if outcome.status != 200 else Outcome(str(refusal), 409)
-    veil = Veil.of(request)
-    while True:
-        dealt = leases.Dealt(item) if item else leases.deal(project, form.filters(me), me)
-        if dealt.item is None:
-            return context | {"lull": dealt.lull}
+    elif outcome.move_past:
+        dealt = leases.deal(project, filters, me, after=outcome.move_past)
+    if dealt.item is None:
+        dealt = leases.deal(project, filters, me)
+    while item := dealt.item:
         try:
-            card = Dealer(project, veil).card(dealt.item)
-        except Gone:
+            card = Dealer(project, veil).card(item)
+        except (Gone, ObjectDoesNotExist):
             # Erased since it was dealt or, in a restored backup, left without its key.
-            leases.skip(dealt.item, me)
-            if form.chosen.get("stage"):
-                return context | {"lull": leases.Lull.EMPTY}
-            item = None
-        else:
-            veil.log([card.item.subject_id], AccessLog.Action.REVIEWED)
-            back = address_of(card.item.id, request, form)
-            return context | controls(request, card, outcome) | {"card": card, "back": back}
+            dealt = leases.deal(project, filters, me, after=item)
+            continue
+        veil.log([item.subject_id], AccessLog.Action.REVIEWED)
+        back = address_of(item.id, request, form)
+        return context | controls(request, card, outcome) | {"card": card, "back": back}
+    return context | {"lull": dealt.lull}
 
 
 def held(request: ConsoleRequest, item_id: UUID) -> Item:
@@ -114,13 +117,19 @@ def controls(request: ConsoleRequest, card: Card, outcome: Outcome) -> dict[str,
         actions &= {Action.ASK, Action.ESCALATE}
     if not (card.proposal and card.proposal.field):
         actions.discard(Action.MOVE)
-    if card.ticket and card.ticket.escalated_at:
-        actions = actions - {Action.ESCALATE} if request.may["manage"] else set()
+    escalated = bool(card.ticket and card.ticket.escalated_at)
+    if escalated:
+        actions.discard(Action.ESCALATE)
+    # Someone who can only look must not keep the admins out.
+    if only_looking := escalated and not request.may["manage"]:
+        actions.clear()
+        leases.release(request.user.pk)
     refused = outcome.status == 422 and outcome.stay_on == card.item.id
     typed: Any = request.POST if refused else {}
     old = card.old.memory if card.old else None
     return {
         "actions": actions,
+        "leased": not only_looking,
         "faults": Fault.choices,
         "changes": ChangesForm.for_claim(card.claim.memory, old, policy, typed),
         "refused_action": typed.get("action"),
@@ -179,8 +188,10 @@ def undo(request: ConsoleRequest) -> Outcome:
 
 def skip(request: ConsoleRequest) -> Outcome:
     item_id = checked(ItemForm(request.POST))["item"]
-    if item := find(request.project, item_id):
-        leases.skip(item, request.user.pk)
+    item = find(request.project, item_id)
+    if item is None or request.GET.get("stage", "") not in ("", Stage.OPEN):
+        return Outcome(_("Skipped."), move_past=item)
+    leases.skip(item, request.user.pk)
     return Outcome(_("Skipped for you until tomorrow."))
 
 

@@ -35,19 +35,21 @@ class Dealt:
     lull: Lull | None = None
 
 
-def deal(project: Project, filters: Filters, reviewer_id: int) -> Dealt:
+def deal(project: Project, filters: Filters, reviewer_id: int, after: Item | None = None) -> Dealt:
     """Lease the first item that no colleague has."""
     every = lanes(project, filters)
     rationed = filters.stage == Stage.OPEN and is_spent(project)
     offered = [lane for lane in every if not (rationed and lane.harm == Harm.LOW)]
     theirs = ticketed(Q(leased_until__gt=timezone.now()), ~Q(holder=reviewer_id))
     free = [lane.where(~theirs) for lane in offered]
-    while items := first_of(project, free, TRIES):
+    while items := first_of(project, free, TRIES, after and after.position):
         for item in items:
             # Checked again, as it may have been decided between the query and the lease.
             if take(item, reviewer_id) and is_in(offered, item):
                 return Dealt(item)
     release(reviewer_id)
+    if after:
+        return Dealt(lull=Lull.EMPTY)
     if first_of(project, offered, 1):
         return Dealt(lull=Lull.LEASED)
     if rationed and first_of(project, every, 1):

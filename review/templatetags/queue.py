@@ -1,4 +1,8 @@
+from datetime import datetime
+
 from django import template
+from django.utils import timezone
+from django.utils.timesince import timesince
 from django.utils.translation import get_language
 
 from profiles.policy.schema import Policy
@@ -20,3 +24,10 @@ def percent(share: float | None) -> str:
 @register.filter
 def points(amount: float) -> str:
     return f"{amount * 100:+.0f}"
+
+
+@register.filter
+def distance(moment: datetime) -> str:
+    """From now, either way, in one unit."""
+    now = timezone.now()
+    return timesince(min(moment, now), max(moment, now), depth=1)
