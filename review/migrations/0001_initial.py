@@ -259,6 +259,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "original",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="review.ruling",
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         db_index=False,
@@ -511,7 +520,7 @@ class Migration(migrations.Migration):
                     "result",
                     models.CharField(
                         choices=[
-                            ("waiting", "Waiting"),
+                            ("waiting", "Not run yet"),
                             ("done", "Done"),
                             ("changed", "Left alone: changed or decided since the preview"),
                             ("leased", "Left alone: a colleague had it open"),
