@@ -9,12 +9,14 @@ from django.conf import settings
 
 from memsteward.connections import drop_dead_connections
 from memsteward.refusal import Refusal
+from profiles import heartbeats
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 
 app = Celery("memsteward")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+app.autodiscover_tasks(["review.changes"])
 app.set_default()
 
 
@@ -39,6 +41,21 @@ def _keep_djangos_logging(**kwargs: Any) -> None:
 @signals.celeryd_init.connect
 def _log_warnings(**kwargs: Any) -> None:
     logging.captureWarnings(True)
+
+
+@signals.beat_init.connect
+def _watch_scheduler(**kwargs: Any) -> None:
+    signals.after_task_publish.connect(_scheduler_is_alive)
+
+
+def _scheduler_is_alive(**kwargs: Any) -> None:
+    heartbeats.record(heartbeats.SCHEDULER)
+
+
+@signals.task_prerun.connect
+def _worker_is_alive(task: Any, **kwargs: Any) -> None:
+    if queue := (task.request.delivery_info or {}).get("routing_key"):
+        heartbeats.record(queue)
 
 
 @signals.worker_init.connect

@@ -17,6 +17,7 @@ from prometheus_client.registry import Collector
 
 from memsteward import health
 from privacy.models import Erasure
+from profiles import heartbeats
 from profiles.dispatch import redis_client
 from profiles.models import Intake, OutboxMessage
 
@@ -48,9 +49,19 @@ class Backlog(Collector):
         if up["redis"]:
             lengths = {q: float(redis_client().llen(q)) for q in settings.CELERY_TASK_QUEUES}
             yield _gauge("queue_length", "Tasks waiting for a worker.", "queue", lengths)
+            yield _silences()
         if up["database"]:
             yield from _waiting_work()
             yield from _erasure_deadlines()
+
+
+def _silences() -> Metric:
+    seconds = {
+        pulse.name: (timezone.now() - pulse.at).total_seconds() if pulse.at else math.inf
+        for pulse in heartbeats.pulses()
+    }
+    meaning = "Since the scheduler last sent a task, or a queue's worker last started one."
+    return _gauge("heartbeat_age_seconds", meaning, "process", seconds)
 
 
 def _waiting_work() -> Iterator[Metric]:

@@ -197,6 +197,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),
     "resume-batches": _every(60, "review.tasks.resume_batches"),
     "tend-queue": _every(3600, "review.tasks.tend_queue"),
+    "chain-changes": _every(60, "review.changes.tasks.chain_changes"),
+    "verify-changes": _every(300, "review.changes.tasks.verify_changes"),
     "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
 }
 

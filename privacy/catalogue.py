@@ -35,9 +35,11 @@ declare("profiles.Evidence", "source speaker said_at", plain="turn_id extractor"
 declare(
     "profiles.Change",
     "memory_id action field source old_status new_status confidence actor_kind reasons at",
-    plain="project_id subject_id related_id edit_id memory_version actor_id rule_id policy_version",
+    plain="project_id subject_id related_id edit_id memory_version actor_id rule_id policy_version "
+    "signature",
     kept="change_headers",
 )
+declare("review.Link", plain="number last_id entries digest created_at")
 declare("profiles.ChangePayload", words="text value metadata", dated="change__at memory__said_at")
 declare("profiles.Conflict", "reason resolution created_at closed_at")
 declare("profiles.Proposal", "reason field created_at closed_at")

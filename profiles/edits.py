@@ -227,6 +227,7 @@ class Edit:
             reasons=[str(reason) for reason in reasons],
             at=self.now,
         )
+        change.sign()
         self._log.append((change, {"old": old, "new": memory.state()}))
 
 

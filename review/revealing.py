@@ -7,6 +7,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -41,7 +42,7 @@ class Veil:
         return cls(request.project, staff_actor(request))
 
     def is_lifted(self, subject_id: UUID) -> bool:
-        return (subject_id, AccessLog.Action.REVEALED) in self._recent
+        return subject_id in self._revealed
 
     def covers(self, memory: Memory) -> bool:
         """Whether the memory's words, quotes and history must be masked."""
@@ -62,17 +63,22 @@ class Veil:
         self.log(subject_ids, AccessLog.Action.REVEALED, purpose)
 
     def log(self, subject_ids: Iterable[UUID], action: str, purpose: str = "") -> None:
-        new = {each for each in subject_ids if (each, action) not in self._recent}
+        wanted = set(subject_ids)
+        logged = self._visits(action).filter(subject__in=wanted)
         AccessLog.objects.bulk_create(
             AccessLog(subject_id=each, action=action, purpose=purpose, **self._reader)
-            for each in new
+            for each in wanted - set(logged)
         )
-        self._recent.update((each, action) for each in new)
+        if action == AccessLog.Action.REVEALED:
+            self._revealed.update(wanted)
 
     @cached_property
-    def _recent(self) -> set[tuple[UUID, str]]:
+    def _revealed(self) -> set[UUID]:
+        return set(self._visits(AccessLog.Action.REVEALED))
+
+    def _visits(self, action: str) -> QuerySet[AccessLog, UUID]:
         visits = AccessLog.objects.filter(at__gt=timezone.now() - VISIT, **self._reader)
-        return set(visits.values_list("subject", "action"))
+        return visits.filter(action=action).values_list("subject", flat=True)
 
 
 def masked(content: dict[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from review.models.changes import Link
 from review.models.insights import Finding, Freshness, Suggestion, Tally
 from review.models.queue import (
     Action,
@@ -26,6 +27,7 @@ __all__ = [
     "Harm",
     "Invitation",
     "Kind",
+    "Link",
     "Membership",
     "Note",
     "Role",
