@@ -84,8 +84,12 @@ class Home:
 
     def create(self) -> None:
         try:
-            for folder in (self.path, self.logs, self.run):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.mkdir(parents=True, exist_ok=True)
+            # A folder with other things in it is not ours to close.
+            if not any(self.path.iterdir()) and self.path.stat().st_uid == os.geteuid():
+                self.path.chmod(0o700)
+            for folder in (self.logs, self.run):
+                folder.mkdir(mode=0o700, exist_ok=True)
             self._link_short_path()
         except OSError as error:
             raise Refusal(
