@@ -1,7 +1,7 @@
 import psycopg
 from django.apps import AppConfig
 from pgvector import Vector
-from pgvector.psycopg.vector import VectorBinaryDumper
+from pgvector.psycopg.vector import VectorBinaryDumper, VectorDumper
 
 
 class ProfilesConfig(AppConfig):
@@ -10,4 +10,5 @@ class ProfilesConfig(AppConfig):
     def ready(self) -> None:
         # With no type id, the parameter takes the type of its place in the statement. That spares
         # each connection a look-up of the extension, which would fail before the first migration.
-        psycopg.adapters.register_dumper(Vector, VectorBinaryDumper)
+        for dumper in (VectorDumper, VectorBinaryDumper):
+            psycopg.adapters.register_dumper(Vector, dumper)

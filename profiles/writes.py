@@ -23,7 +23,8 @@ class Writer(Judge):
         self.edit = edit
 
     def erased_since(self, claim: Memory) -> bool:
-        if not self.origin.turn_id and claim.said_at >= self.edit.now:
+        forgot_at = self.edit.subject.forgot_at
+        if not forgot_at or claim.said_at > forgot_at:
             return False
         cutoffs = tombstones.cutoffs([tombstones.fact_digest(self.edit.subject, claim.value)])
         return any(claim.said_at <= cutoff for cutoff in cutoffs.values())

@@ -11,6 +11,7 @@ for _name in list(os.environ):
     _ours = _name.startswith("MEMSTEWARD_") or _name.endswith(("DATABASE_URL", "REDIS_URL"))
     if _ours and _name not in _SHARED:
         del os.environ[_name]
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["MEMSTEWARD_HOME"] = tempfile.mkdtemp(prefix="memsteward-test-")
 atexit.register(shutil.rmtree, os.environ["MEMSTEWARD_HOME"], ignore_errors=True)
 
