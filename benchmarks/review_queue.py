@@ -118,11 +118,12 @@ def main() -> None:
             )
             rows.append((title, timings.median, timings.percentile(95)))
 
-        measure("Next card: a conflict", "")
+        measure("Next card, with no filter", "")
+        measure("Next card: a conflict", "kind=conflict")
         measure("Next card: a candidate in its conversation", "harm=3")
         measure("Next card: Chinese candidates only", "kind=candidate&language=zh")
         measure("No card: a filter that matches nothing", "extractor=none")
-        measure("Resolve a conflict and get the next card", "", "keep_old")
+        measure("Resolve a conflict and get the next card", "kind=conflict", "keep_old")
         measure("Approve a candidate and get the next card", "harm=3", "approve")
         exact = harness.timed(lambda _: backlog(site.project), range(10))
         rows.append(
