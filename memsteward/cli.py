@@ -18,7 +18,7 @@ from memsteward.processes import end_with_launcher
 OFFLINE = {
     *("check", "diffsettings", "help", "make_secrets", "spectacular", "verify_receipt", "version"),
     *("compilemessages", "findstatic", "makemessages", "makemigrations", "squashmigrations"),
-    "translations",
+    *("mcp", "translations"),
 }
 # These may meet databases that are empty or out of date.
 UNPREPARED = {"backup", "dbshell", "migrate", "prepare", "showmigrations", "sqlmigrate"}

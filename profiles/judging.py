@@ -13,6 +13,7 @@ from profiles.matching import find_matches
 from profiles.models import Memory
 from profiles.neighbours import Neighbourhood
 from profiles.screen import screen
+from profiles.vocabulary import Relation
 
 Embeddings = dict[str, vectors.Vector]
 
@@ -55,6 +56,9 @@ class Judge:
         near = self.neighbourhood(claim)
         siblings = {decision.memory.id for decision in earlier}
         matches = find_matches(claim, near.nearest_first, standing.policy, candidate, siblings)
+        if wrong := self.origin.contradicts:
+            others = (match for match in matches if match.memory.id != wrong.id)
+            matches = [Match(wrong, Relation.CHANGE), *others]
         standing = replace(standing, memory_count=near.live_count)
         return decide(candidate, claim, self.with_evidence(matches), standing)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from dataclasses import field as default
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.db.models import Max
@@ -54,6 +55,8 @@ class Statement:
     event_type: str = ""
     # Any of `scene`, `visible_to`, `metadata`, `valid_until` and `lifetime`.
     given: dict[str, Any] = default(default_factory=dict)
+    # The id of a memory that this corrects.
+    contradicts: UUID | None = None
 
 
 def write_statement(
@@ -86,6 +89,7 @@ def keep(
         session=session_at(edit, statement.session_id, said_at),
         speaker=statement.agent or edit.actor.kind,
         given=statement.given,
+        contradicts=edit.memory(statement.contradicts) if statement.contradicts else None,
     )
     if not edit.subject.turn_count:
         edit.subject.language = candidate.language

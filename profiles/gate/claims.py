@@ -50,6 +50,9 @@ def as_claim(
         confirmed_at=origin.said_at if candidate.source == Source.CONFIRMED else None,
     )
     claim.valid_until = end_of_life(claim, candidate, policy)
+    if origin.until and claim.lifetime != Lifetime.SESSION:
+        claim.lifetime = Lifetime.TEMPORARY
+        claim.valid_until = min(claim.valid_until or origin.until, origin.until)
     dated = candidate.dated and candidate.dated.isoformat()
     return claim.assign(
         {"text": candidate.text, "value": candidate.value, "dated": dated} | origin.given

@@ -30,6 +30,10 @@ class Origin:
     scene: str = ""
     # State that the caller sets outright, such as `scene`, `metadata` or `valid_until`.
     given: dict[str, Any] = field(default_factory=dict)
+    # What is learned from it lasts no longer than this.
+    until: datetime | None = None
+    # The memory that the caller says is wrong. The gate still decides whether it gives way.
+    contradicts: Memory | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from profiles import tombstones
 from profiles.ciphers import keyed_hash
@@ -26,6 +27,9 @@ class Message:
     text: str
     id: str | None = None
     at: datetime | None = None
+    # For the memories that come of it: the caller's metadata, and when they expire.
+    metadata: dict[str, Any] | None = None
+    until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,9 @@ def store(edit: Edit, intake: Intake, fresh: Sequence[Arrival], session_id: str 
             received_at=edit.now,
         )
         offset = (at.utcoffset() or timedelta(0)).total_seconds()
-        turns.append(edit.ring.seal(turn, {"text": text, "utc_offset": offset}))
+        extras = {"metadata": arrival.message.metadata, "until": arrival.message.until}
+        content = {"text": text, "utc_offset": offset} | {k: v for k, v in extras.items() if v}
+        turns.append(edit.ring.seal(turn, content))
         if by_user(arrival) and len(text) > 3:
             subject.language = language_of(text[:500])
     Turn.objects.bulk_create(turns)

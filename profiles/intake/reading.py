@@ -1,6 +1,7 @@
 """Open stored turns, with the turns before them, and read their candidates."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import cast
 from uuid import UUID
 
@@ -60,6 +61,7 @@ def utterances(turns: Sequence[Turn]) -> dict[UUID, Utterance]:
 
 def origin_of(turn: Turn, extractor: Extractor) -> Origin:
     is_event = turn.role == Turn.Role.EVENT
+    metadata, until = (None if is_event else turn.content.get(key) for key in ("metadata", "until"))
     return Origin(
         said_at=turn.local_time,
         session=turn.session,
@@ -69,4 +71,6 @@ def origin_of(turn: Turn, extractor: Extractor) -> Origin:
         event_type=turn.content["type"] if is_event else "",
         imported=turn.intake.imported,
         scene=turn.intake.scene,
+        given={"metadata": metadata} if metadata else {},
+        until=datetime.fromisoformat(until) if until else None,
     )

@@ -57,6 +57,9 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def consented(self) -> Self:
         return self.filter(Q(sensitivity="") | Q(subject__consents__contains=[F("sensitivity")]))
 
+    def open_to(self, agent: str) -> Self:
+        return self.filter(Q(visible_to=[]) | Q(visible_to__contains=[agent]))
+
     def recallable(self) -> Self:
         """The only definition of what may reach a prompt."""
         usable = self.visible().filter(status=Status.ACTIVE, subject__use_paused=False)

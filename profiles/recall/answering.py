@@ -1,6 +1,6 @@
 """The entry points of recall, for the REST API, the adapters and the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 from uuid import UUID, uuid4
@@ -37,6 +37,8 @@ class Ask:
     include_pending: bool = False
     # Off for a caller that cannot put a question to the user, so that none is used up.
     with_questions: bool = True
+    # Narrows `memories`, before `limit` is applied.
+    only: Callable[[Memory], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ def profile_of(
 def compose(view: View, query: Query, ask: Ask) -> tuple[Ranking, Context]:
     default = view.portrait.policy.recall.min_relevance
     cut_off = default if ask.min_relevance is None else ask.min_relevance
-    ranking = view.portrait.rank(query, ask.limit, cut_off)
+    ranking = view.portrait.rank(query, ask.limit, cut_off, ask.only)
     return ranking, view.composer.compose(ranking, ask.max_tokens)
 
 

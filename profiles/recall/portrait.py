@@ -1,10 +1,11 @@
 """A subject as one agent sees them in one scene and session: all that no query changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -93,12 +94,15 @@ class Portrait:
     def index(self) -> Index:
         return Index(self.items, self.policy)
 
-    def rank(self, query: Query, limit: int, cut_off: float) -> Ranking:
+    def rank(
+        self, query: Query, limit: int, cut_off: float, only: Callable[[Memory], bool] | None = None
+    ) -> Ranking:
         if not self.items:
             return Ranking([], [])
         relevance = self.index.relevance(query)
         scores = relevance * self.weights
-        best = np.argsort(-scores, kind="stable")[:limit]
+        order = np.argsort(-scores, kind="stable")
+        best = islice((i for i in order if only is None or only(self.items[i].memory)), limit)
         hits = [Hit(self.items[i], round(float(scores[i]), 4)) for i in best]
         criticised = []
         if min(self.feedback.values(), default=0) < 0:

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: five tools over one user's memories."""

@@ -1,0 +1,1 @@
+"""What mem0's platform clients send and expect, served under /mem0."""
