@@ -16,7 +16,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 app = Celery("memsteward")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
-app.autodiscover_tasks(["review.changes"])
+app.autodiscover_tasks(["review.changes", "review.home"])
 app.set_default()
 
 

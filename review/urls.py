@@ -13,6 +13,8 @@ areas = [
     path("", include("review.home.urls")),
     path("", include("review.queue.urls")),
     path("quality/", include("review.quality.urls")),
+    path("people/", include("review.people.urls")),
+    path("changes/", include("review.changes.urls")),
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
     path("settings/", include("review.settings.urls")),

@@ -7,6 +7,7 @@ link is named in the ledger's storage, which exposes a cut tail.
 
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Max
@@ -21,6 +22,8 @@ from review.models import Link
 LINK_SIZE = 5000
 LINKS_PER_RUN = 20
 WAIT_SECONDS = 2.0
+# A change still unlinked after this long means that the scheduler or the worker has stopped.
+LATE_AFTER = timedelta(minutes=10)
 
 WRITERS = """
     SELECT virtualtransaction FROM pg_locks

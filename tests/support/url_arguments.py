@@ -3,9 +3,11 @@
 from memsteward.integrations.models import Webhook
 from memsteward.integrations.webhooks.endpoints import new_secret, send_test
 from profiles.edits import USER, editing_user
+from profiles.models import Change, Intake, Memory
 from profiles.projects import issue_key
 from review.access.members import invite
 from review.models import Role
+from tests.support.api import Api
 from tests.support.staff import staff_client
 
 # URL names, or the starts of them, that answer visitors who have no account or key.
@@ -83,6 +85,31 @@ def subject_with_a_secret(project):
 
 
 # Home, people and the change log
+
+
+def walkers_memory(project):
+    Api(project).write("preference.food", "walnuts", user_id="walker")
+    return Memory.objects.of_user(project, "walker").get()
+
+
+@supplies("subject_id", on="console:person")
+def person(project):
+    return walkers_memory(project).subject_id
+
+
+@supplies("memory_id", on="console:person")
+def persons_memory(project):
+    return walkers_memory(project).id
+
+
+@supplies("edit_id")
+def logged_edit(project):
+    return Change.objects.filter(memory_id=walkers_memory(project).id).earliest("id").edit_id
+
+
+@supplies("intake_id", on="console:retry")
+def failed_intake(project):
+    return project.intakes.create(status=Intake.Status.FAILED).id
 
 
 # Erasure requests
