@@ -5,10 +5,8 @@ The feed therefore reads only up to an id that no open transaction can still go 
 """
 
 import re
-import time
 from typing import Any
 
-from django.db import connection
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as s
@@ -18,19 +16,13 @@ from rest_framework.response import Response
 from profiles.api.base import PAGE_SIZE, ApiView
 from profiles.api.problems import Unavailable
 from profiles.errors import Refusal
+from profiles.late_commits import wait_for_writers
 from profiles.models import ApiKey, Change
 from profiles.presenting import change_header_json, user_ids
 from profiles.vocabulary import Status
 
 START, NOW = "start", "now"
 PATIENCE_SECONDS = 1.0
-# An INSERT takes this lock before it draws an id, and holds it until its commit is visible.
-WRITERS = """
-    SELECT virtualtransaction FROM pg_locks
-    WHERE relation = %s::regclass AND mode = 'RowExclusiveLock'
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-      AND pid IS DISTINCT FROM pg_backend_pid()
-"""
 
 
 class LostCursor(Refusal):
@@ -38,27 +30,14 @@ class LostCursor(Refusal):
     code = "lost_cursor"
 
 
-def open_writers() -> set[str]:
-    with connection.cursor() as cursor:
-        cursor.execute(WRITERS, [Change._meta.db_table])
-        return {writer for (writer,) in cursor.fetchall()}
-
-
-def wait_for_writers() -> bool:
-    """Outwait the transactions that are logging changes now. None of them is held up."""
-    deadline, earlier = time.monotonic() + PATIENCE_SECONDS, open_writers()
-    while earlier and time.monotonic() < deadline:
-        time.sleep(0.005)
-        earlier &= open_writers()
-    return not earlier
-
-
 def settled_after(changes: QuerySet[Change], position: int, count: int) -> list[Change] | None:
     """None while a slow transaction may still add a change among them."""
     later = changes.filter(id__gt=position).order_by("id")
     if not (seen := list(later.values_list("id", flat=True)[:count])):
         return []
-    return list(later.filter(id__lte=seen[-1])[:count]) if wait_for_writers() else None
+    return (
+        list(later.filter(id__lte=seen[-1])[:count]) if wait_for_writers(PATIENCE_SECONDS) else None
+    )
 
 
 def cursor_at(change: Change | None) -> str:
@@ -111,7 +90,7 @@ class ChangeFeed(ApiView):
         cursor = request.query_params.get("cursor") or START
         if cursor == NOW:
             cursor = cursor_at(changes.order_by("-id").first())
-            if not wait_for_writers():
+            if not wait_for_writers(PATIENCE_SECONDS):
                 raise Unavailable("A slow transaction is still logging changes; try again shortly.")
         found = settled_after(changes, position_of(changes, cursor), PAGE_SIZE + 1)
         shown = (found or [])[:PAGE_SIZE]

@@ -5,16 +5,15 @@ ids and signatures of a run of changes and the link before, which exposes a remo
 link is named in the ledger's storage, which exposes a cut tail.
 """
 
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db import connection
 from django.db.models import Max
 from django.utils import timezone
 
 from privacy.erasure import locks
 from profiles.ciphers import keyed_hash
+from profiles.late_commits import wait_for_writers
 from profiles.models import Change
 from review.changes import anchors
 from review.models import Link
@@ -24,13 +23,6 @@ LINKS_PER_RUN = 20
 WAIT_SECONDS = 2.0
 # A change still unlinked after this long means that the scheduler or the worker has stopped.
 LATE_AFTER = timedelta(minutes=10)
-
-WRITERS = """
-    SELECT virtualtransaction FROM pg_locks
-    WHERE relation = %s::regclass AND mode = 'RowExclusiveLock'
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-        AND pid IS DISTINCT FROM pg_backend_pid()
-"""
 
 
 def head() -> Link | None:
@@ -78,20 +70,6 @@ def link_after(previous: Link | None, settled: int) -> Link | None:
 
 
 def settled_id() -> int:
-    """An id at or below which no change can still appear; 0 if that cannot be told just now.
-
-    Ids are drawn before commit, so a lower one can show up after a higher. But whoever drew it
-    has held a lock on the table since before then, so it is enough to outwait the present holders.
-    """
+    """An id at or below which no change can still appear; 0 while a slow writer is at work."""
     highest: int = Change.objects.aggregate(id=Max("id", default=0))["id"]
-    unfinished, deadline = writers(), time.monotonic() + WAIT_SECONDS
-    while unfinished and time.monotonic() < deadline:
-        time.sleep(0.02)
-        unfinished &= writers()
-    return 0 if unfinished else highest
-
-
-def writers() -> set[str]:
-    with connection.cursor() as cursor:
-        cursor.execute(WRITERS, [Change._meta.db_table])
-        return {transaction for (transaction,) in cursor}
+    return highest if wait_for_writers(WAIT_SECONDS) else 0

@@ -14,7 +14,7 @@ from privacy.models import AccessLog
 from profiles.models import Change, ChangePayload, Memory, Project, Subject
 from profiles.reasons import Reason
 from profiles.sealing import Keyring
-from profiles.vocabulary import Hold, Polarity, Source, Status
+from profiles.vocabulary import Polarity, Source, Status
 from review.actors import actor_names
 from review.revealing import Veil, masked
 
@@ -32,15 +32,10 @@ DETAILS = {
     "field": _("Field"),
     "polarity": _("Polarity"),
     "source": _("Source"),
-    "hold": _("Waiting for"),
     "scene": _("Scene"),
     "valid_until": _("Expires"),
 }
-LABELS = {
-    "polarity": dict(Polarity.choices),
-    "source": dict(Source.choices),
-    "hold": dict(Hold.choices),
-}
+LABELS = {"polarity": dict(Polarity.choices), "source": dict(Source.choices)}
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -49,8 +50,9 @@ def reviews(request: ConsoleRequest) -> dict[str, Any]:
     }
     if request.may["review"]:
         # What is overdue comes first, by harm. The oldest of the rest fill the list.
-        overdue = waiting(project, Filters(overdue=True), limit=SHOWN)
-        oldest = waiting(project, limit=SHOWN, oldest_first=True)
+        mine = Filters(reviewer_id=request.user.pk)
+        overdue = waiting(project, replace(mine, overdue=True), limit=SHOWN)
+        oldest = waiting(project, mine, limit=SHOWN, oldest_first=True)
         context["items"] = [*overdue, *(item for item in oldest if item not in overdue)][:SHOWN]
     return context
 

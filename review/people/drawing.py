@@ -1,22 +1,26 @@
 """Lay the preference graph out as a tree from left to right: subject, fields, values.
 
-A few values get a row each. Many are set in columns, hanging from a rail, so that the drawing
-grows downwards and its text never shrinks. Coordinates are whole numbers, which no locale alters.
+A few values get an edge and a row each. Many share a panel for each field, in columns, so that the
+drawing grows downwards and its text never shrinks.
+Coordinates are whole numbers, which no locale alters.
 """
 
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
+from math import ceil
 from typing import Any
 
 from profiles.vocabulary import GUESSES, Polarity, Source
 
-WIDTH, MARGIN = 960, 8
-ROOT_X, TRUNK_X, FIELD_X, FIELD_WIDTH = 28, 72, 96, 150
-BRANCH_X, VALUE_X = 268, 290
-ROW, COMB_ROW, FIELD_GAP, CORNER, COLUMN_GAP = 34, 40, 12, 8, 8
-ROOMY_UP_TO, COLUMNS, ROOMY_WIDTH = 24, 4, 380
+WIDTH, MARGIN = 960, 12
+ROOT_X, TRUNK_X, FIELD_X, FIELD_WIDTH = 32, 68, 88, 180
+BRANCH_X, VALUE_X = 286, 304
+ROW, FIELD_GAP, CORNER, GAP = 32, 14, 8, 6
+ROOMY_UP_TO, ROOMY_WIDTH = 24, 400
+# What a value's box needs beside its text: padding, and the confidence.
+TRIMMINGS = 56
 # Of a Latin letter at the drawing's font size; a Chinese character takes two.
 LETTER_WIDTH = 6.5
 
@@ -35,6 +39,11 @@ class Value:
     @property
     def is_negative(self) -> bool:
         return bool(self.edge["polarity"] == Polarity.NEGATIVE)
+
+    @property
+    def marked(self) -> str:
+        """So that colour is never the only sign."""
+        return "✕ " * self.is_negative + "? " * bool(self.edge["possibly_outdated"]) + self.label
 
     @property
     def source_label(self) -> str:
@@ -62,6 +71,10 @@ class Drawing:
     root: tuple[int, int] = (ROOT_X, 0)
     fields: list[Node] = field(default_factory=list)
     values: list[Node] = field(default_factory=list)
+    # The top and the height of each.
+    panels: list[tuple[int, int]] = field(default_factory=list)
+    panel_x: int = VALUE_X
+    panel_width: int = WIDTH - MARGIN - VALUE_X
     path: str = ""
 
 
@@ -70,7 +83,8 @@ def draw(values: Sequence[Value]) -> Drawing:
     drawing = Drawing(is_roomy=len(values) <= ROOMY_UP_TO)
     top = MARGIN
     for _, group in groupby(values, key=lambda value: value.field):
-        top = add_field(drawing, list(group), top) + FIELD_GAP
+        add = add_branches if drawing.is_roomy else add_panel
+        top = add(drawing, list(group), top) + FIELD_GAP
     drawing.height = top - FIELD_GAP + MARGIN
     if not drawing.fields:
         return drawing
@@ -82,27 +96,40 @@ def draw(values: Sequence[Value]) -> Drawing:
     return drawing
 
 
-def add_field(drawing: Drawing, values: list[Value], top: int) -> int:
-    """Returns where its rows end."""
-    columns, step = (1, ROW) if drawing.is_roomy else (COLUMNS, COMB_ROW)
-    pitch = (WIDTH - MARGIN - VALUE_X + COLUMN_GAP) // columns
-    width = ROOMY_WIDTH if drawing.is_roomy else pitch - COLUMN_GAP
-    rows = [values[start : start + columns] for start in range(0, len(values), columns)]
-    first_y = top + step // 2
-    field_y = first_y + (step * (len(rows) - 1) // 2 if drawing.is_roomy else 0)
-    label = fitted(values[0].field_label, FIELD_WIDTH - 20)
-    drawing.fields.append(Node(FIELD_X, field_y, FIELD_WIDTH, label, values[0]))
-    for number, row in enumerate(rows):
-        y = first_y + number * step
-        drawing.path += elbow(FIELD_X + FIELD_WIDTH, field_y, BRANCH_X, VALUE_X, y)
-        for column, value in enumerate(row):
-            x = VALUE_X + column * pitch
-            marks = "✕ " * value.is_negative + "? " * value.edge["possibly_outdated"]
-            drawing.values.append(Node(x, y, width, fitted(marks + value.label, width - 50), value))
-            if column:
-                rail = y - step // 2
-                drawing.path += f"M{VALUE_X - 10} {y}V{rail}H{x + 14}V{y}"
-    return top + step * len(rows)
+def add_branches(drawing: Drawing, values: list[Value], top: int) -> int:
+    """Returns where its rows end, as does `add_panel`."""
+    bottom = top + ROW * len(values)
+    middle = (top + bottom) // 2
+    drawing.fields.append(field_node(values[0], middle))
+    for y, value in zip(range(top + ROW // 2, bottom, ROW), values, strict=True):
+        drawing.path += elbow(FIELD_X + FIELD_WIDTH, middle, BRANCH_X, VALUE_X, y)
+        drawing.values.append(value_node(value, VALUE_X, y, ROOMY_WIDTH))
+    return bottom
+
+
+def add_panel(drawing: Drawing, values: list[Value], top: int) -> int:
+    inside, first_y = drawing.panel_width - GAP, top + (ROW + GAP) // 2
+    widths = sorted(sum(map(width_of, value.marked)) + TRIMMINGS + GAP for value in values)
+    # As many columns as leave nine labels in ten whole.
+    columns = max(1, min(4, int(inside / widths[len(widths) * 9 // 10])))
+    pitch = inside // columns
+    for place, value in enumerate(values):
+        row, column = divmod(place, columns)
+        x = VALUE_X + GAP + column * pitch
+        drawing.values.append(value_node(value, x, first_y + row * ROW, pitch - GAP))
+    height = ROW * ceil(len(values) / columns) + GAP
+    drawing.panels.append((top, height))
+    drawing.fields.append(field_node(values[0], first_y))
+    drawing.path += f"M{FIELD_X + FIELD_WIDTH} {first_y}H{VALUE_X}"
+    return top + height
+
+
+def field_node(value: Value, y: int) -> Node:
+    return Node(FIELD_X, y, FIELD_WIDTH, fitted(value.field_label, FIELD_WIDTH - 30), value)
+
+
+def value_node(value: Value, x: int, y: int, width: int) -> Node:
+    return Node(x, y, width, fitted(value.marked, width - TRIMMINGS), value)
 
 
 def elbow(x: int, y: int, turn_x: int, to_x: int, to_y: int) -> str:

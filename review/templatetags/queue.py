@@ -3,7 +3,7 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 from django.utils.timesince import timesince
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext
 
 from profiles.policy.schema import Policy
 
@@ -30,4 +30,6 @@ def points(amount: float) -> str:
 def distance(moment: datetime) -> str:
     """From now, either way, in one unit."""
     now = timezone.now()
+    if abs(moment - now).total_seconds() < 60:
+        return gettext("under a minute")
     return timesince(min(moment, now), max(moment, now), depth=1)

@@ -11,6 +11,7 @@ from profiles.models.changes import SIGNED_COLUMNS
 from review.changes import anchors, chain, tasks, verifying
 from review.models import Link
 from tests.support.api import ok, run_worker
+from tests.support.staff import console_url
 
 FOODS = ["olives", "ramen", "火锅", "tacos", "figs", "curry"]
 
@@ -196,3 +197,22 @@ def test_a_change_that_commits_late_is_waited_for(api, monkeypatch):
 
     assert (linked_meanwhile, chain.head().entries) == (0, 3)
     assert "intact" in verified()
+
+
+def test_the_daily_check_goes_in_slices_and_its_result_is_on_the_page(clock, ids, project, admin):
+    def page():
+        return admin.get(console_url(project, "changes")).text
+
+    assert verifying.continue_daily_check()
+    assert "Not verified yet" in page()
+    while verifying.continue_daily_check():
+        pass
+    assert "Chain intact" in page()
+
+    tamper(f"UPDATE profiles_change SET confidence = 0.1 WHERE id = {ids[4]}")
+    assert not verifying.continue_daily_check()
+    clock.advance(hours=25)
+    while verifying.continue_daily_check():
+        pass
+    assert f"Entry {ids[4]} was edited" in page()
+    assert "Chain intact" not in page()
