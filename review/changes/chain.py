@@ -18,6 +18,7 @@ from profiles.models import Change
 from review.changes import anchors
 from review.models import Link
 
+LOCK = "change-chain"
 LINK_SIZE = 5000
 LINKS_PER_RUN = 20
 WAIT_SECONDS = 2.0
@@ -40,7 +41,7 @@ def digest_of(link: Link, previous: Link | None, signed: Sequence[tuple[int, byt
 
 def extend() -> bool:
     """Link what has been written since the newest link. Returns whether there is more."""
-    with locks.holding("change-chain", wait=False) as taken:
+    with locks.holding(LOCK, wait=False) as taken:
         if not taken:
             return False
         newest, settled = head(), settled_id()
