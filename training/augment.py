@@ -8,10 +8,11 @@ from random import Random
 
 from profiles.extraction.tagger.tokens import STATEMENT_CONTEXT, own_turn_context
 from profiles.extraction.third_person import without_speaker
-from profiles.vocabulary import Language, language_of
+from profiles.vocabulary import HAN, Language, language_of
 from training.dataset import DATA, Data, Turn, lines
 from training.markup import CLAIM, VALUE
 
+FRAME_REPEATS = 8
 # Topics whose values can stand in for each other.
 SWAPPABLE = frozenset(
     "name home hometown occupation employer pets languages owns health allergy diet food media "
@@ -37,11 +38,12 @@ CORRECTIONS = {
            "不好意思，应该是_", "错了，_才对", "更正一下，_"],
 }  # fmt: skip
 NOT_CORRECTIONS = {
-    "en": ["wrong chat", "go on", "never mind", "what", "one moment", "ignore that", "thanks",
-           "that's all", "I'm back", "say that again", "bad connection", "forget it", "yes"],
-    "zh": ["发错了", "你继续", "算了", "没事", "等一下", "再说一遍", "刚才掉线了",
-           "什么意思", "谢谢"],
-}  # fmt: skip
+    "en": "wrong chat, go on, never mind, one moment, ignore that, I'm back, say that again, "
+    "bad connection, phone died, fat fingers, lost signal, long day, someone knocked, wrong tab, "
+    "dozed off, autocorrect, misread that, too late, running late, off topic, silly question",
+    "zh": "发错了, 你继续, 算了, 没事, 等一下, 再说一遍, 刚才掉线了, 什么意思, 走神了, "
+    "接了个电话, 手滑, 网不好, 看错了, 跑题了, 久等了, 没看清",
+}
 
 
 class Augmenter:
@@ -52,9 +54,18 @@ class Augmenter:
         self.joinable: dict[Language, list[Turn]] = defaultdict(list)
         self.openers: dict[Language, list[str]] = defaultdict(list)
         self.requests: dict[Language, list[Turn]] = defaultdict(list)
+        self.own_claims: dict[Language, list[tuple[str, str]]] = defaultdict(list)
+        self.frames = [
+            line.split(" | ") for path in sorted(DATA.glob("frames-*.txt")) for line in lines(path)
+        ]
+        self.remarks = {name: words.split(", ") * 20 for name, words in NOT_CORRECTIONS.items()}
         for turn in data.turns:
+            if "[[" not in turn.marked and len(turn.marked.encode()) <= 24:
+                self.remarks[turn.language].append(turn.marked.lower())
             for label, words in CLAIM.findall(turn.marked):
                 self.values[pool_name(label), turn.language] += VALUE.findall(words)
+                if turn.source == "written" and is_own_fact(label, words):
+                    self.own_claims[turn.language].append((label, words))
             if not turn.previous and not FRAMED.search(turn.marked):
                 self.joinable[turn.language].append(turn)
             if turn.previous:
@@ -82,21 +93,40 @@ class Augmenter:
             yield from self.statement(turn)
         for turn in self.random.sample(self.data.turns, count // 8):
             yield from self.correction(turn)
+        for flag, frame in self.frames * FRAME_REPEATS:
+            yield self.restyle(self.framed(flag, frame))
         for family in self.families:
             yield from self.from_terms(*family)
 
     def from_terms(self, label: str, frames: list[str], terms: list[str]) -> Iterator[Turn]:
+        language: Language = "zh" if HAN.search(frames[0]) else "en"
         if terms[0].startswith("*"):
-            pool = self.values[pool_name(label), language_of(frames[0])]
+            pool = self.values[pool_name(label), language]
             terms = self.random.choices(pool, k=int(terms[0][1:]))
         for term in terms:
             previous, _, frame = self.random.choice(frames).rpartition(" >> ")
             frame = frame if "[[" in frame else f"[[@ {frame}]]"
+            for other, words in CLAIM.findall(frame):
+                if "{{*}}" in words:
+                    frame = frame.replace("{{*}}", self.other_value(other, language))
             turn = Turn(frame.replace("@", label).replace("_", f"{{{{{term}}}}}"), previous)
             if not previous and self.chance(0.2):
                 yield from self.statement(turn)
             else:
                 yield self.restyle(self.join(turn) if self.chance(0.25) else turn)
+
+    def framed(self, flag: str, frame: str) -> Turn:
+        language = language_of(frame)
+        previous, _, frame = frame.replace("\\n", "\n").rpartition(" >> ")
+        *inside, own = self.random.sample(self.own_claims[language], 2 + 2 * ("\n" in frame))
+        if language == "zh" and len(inside) > 1 and self.chance(0.5):
+            inside = [(label, without_speaker(words)) for label, words in inside]
+        claims = [f"[[{label}{flag} {words}]]" for label, words in inside]
+        fillers = {
+            "_": ("，" if language == "zh" else ". ").join(claims),
+            "&": f"[[{own[0]} {own[1]}]]",
+        }
+        return Turn(re.sub(r"_|&(?!\w)", lambda mark: fillers[mark[0]], frame), previous)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -160,8 +190,7 @@ class Augmenter:
     def statement(self, turn: Turn) -> Iterator[Turn]:
         """A claim as an application would write it down: "User is allergic to peanuts"."""
         for label, words in CLAIM.findall(turn.marked)[:1]:
-            is_fact = not re.search("other|unreal|once|guess|forget|erase|planted|mood", label)
-            if is_fact and re.match("I[ ']|i |我", words):
+            if is_own_fact(label, words):
                 subject = self.random.choice(SUBJECTS[turn.language])
                 words = subject + without_speaker(words)
                 yield Turn(f"[[{label} {words[0].upper()}{words[1:]}]]", STATEMENT_CONTEXT)
@@ -172,14 +201,19 @@ class Augmenter:
             return
         label = claims[0][0]
         if topic_of(label) in CORRECTABLE and not re.search("unreal|guess", label):
-            if self.chance(0.65):
+            if self.chance(0.55):
                 words = f"[[{label} {self.other_value(label, language)}]]"
-            elif self.chance(0.5):
-                words = self.random.choice(NOT_CORRECTIONS[language])
+            elif self.chance(0.7):
+                words = self.random.choice(self.remarks[language])
             else:
                 words = self.random.choice(self.joinable[language]).marked
             marked = self.random.choice(CORRECTIONS[language]).replace("_", words)
             yield Turn(marked, own_turn_context(turn.example.text))
+
+
+def is_own_fact(label: str, words: str) -> bool:
+    passing = re.search("other|unreal|once|guess|past|forget|erase|planted|mood", label)
+    return not passing and re.match("I[ ']|i |我", words) is not None
 
 
 def topic_of(label: str) -> str:

@@ -12,11 +12,12 @@ from profiles.encoder.runtime import batches, encoder
 from profiles.extraction.tagger.outputs import OUTPUTS
 from training.augment import Augmenter
 from training.dataset import Data
-from training.model import BATCH_TOKENS, Model
+from training.model import BATCH_TOKENS, Model, depth
 from training.pairing import Pairer
 from training.targets import UNLABELLED, Row, relation_row, turn_rows
 
-HEAD_RATE = 2e-3
+HEAD_RATE = 1e-3
+LAYER_DECAY = 0.85  # lower layers learn more slowly, and so keep what they know of words
 WARM_UP = 0.05
 # One for each of OUTPUTS. A pair has one labelled token where a turn has dozens.
 LOSS_WEIGHTS = (1.0, 0.7, 0.7, 0.6, 0.7, 0.3, 0.7, 8.0)
@@ -25,21 +26,24 @@ LOSS_WEIGHTS = (1.0, 0.7, 0.7, 0.6, 0.7, 0.3, 0.7, 8.0)
 def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
     random = Random(seed)
     augmenter, pairer = Augmenter(data, random), Pairer(data, random)
-    groups = [{"params": model.registered.parameters()}, {"params": model.head.parameters()}]
+    groups = [
+        {"params": [weight], "peak": rate * LAYER_DECAY ** (model.layers - 1 - depth(name))}
+        for name, weight in model.tuned.items()
+    ] + [{"params": list(model.head.parameters()), "peak": HEAD_RATE}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
     # Several times faster where the processor has bfloat16, and slower where it has not.
     bfloat16 = torch.cpu._is_avx512_bf16_supported()
     for epoch in range(epochs):
         started, losses = time.monotonic(), []
         rows = [row for turn in augmenter.epoch() for row in turn_rows(turn.example)]
-        rows += [relation_row(name, old.text, new.text) for name, old, new in pairer.epoch()]
+        rows += [relation_row(*pair) for pair in pairer.epoch()]
         random.shuffle(rows)
         steps = list(batches([row.ids for row in rows], BATCH_TOKENS))
         random.shuffle(steps)
         for step, batch in enumerate(steps):
             done = (epoch + (step + 1) / len(steps)) / epochs
-            for group, peak in zip(optimiser.param_groups, (rate, HEAD_RATE), strict=True):
-                group["lr"] = peak * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
                 loss = batch_loss(model, [rows[index] for index in batch])
             torch.autograd.backward(loss)

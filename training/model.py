@@ -15,6 +15,7 @@ from profiles.extraction.tagger.outputs import SIZES
 
 BATCH_TOKENS = 640
 DROPOUT = 0.1
+KEPT_CHANGE = 0.75
 # A matrix's change is rounded to this share of its spread: about three bits a weight, zipped.
 ROUNDING = 0.6
 
@@ -27,7 +28,7 @@ class Model(nn.Module):
         self.tuned = {
             name: nn.Parameter(weight.clone())
             for name, weight in self.published.items()
-            if name.startswith("encoder.layer.") and frozen <= int(name.split(".")[2]) < layers
+            if name.startswith("encoder.layer.") and frozen <= depth(name) < layers
         }
         self.registered = nn.ParameterList(self.tuned.values())
         self.weights = self.published | self.tuned
@@ -41,9 +42,9 @@ class Model(nn.Module):
         states = filled(self.normalise("embeddings", words + positions + segment))
         for layer in range(self.layers):
             if layer == self.frozen:
-                states = functional.dropout(states, DROPOUT, self.training)
+                states = self.drop(states)
             states = self.layer(f"encoder.layer.{layer}", states, padding)
-        logits: Tensor = self.head(functional.dropout(states, DROPOUT, self.training))
+        logits: Tensor = self.head(self.drop(states))
         return logits[: padding.numel()].float()
 
     def layer(self, name: str, states: Tensor, padding: Tensor) -> Tensor:
@@ -62,7 +63,10 @@ class Model(nn.Module):
         states = self.normalise(f"{name}.attention.output", states + attended)
         widened = functional.gelu(self.dense(f"{name}.intermediate.dense", states))
         narrowed = self.dense(f"{name}.output.dense", widened)
-        return self.normalise(f"{name}.output", states + narrowed)
+        return self.normalise(f"{name}.output", states + self.drop(narrowed))
+
+    def drop(self, states: Tensor) -> Tensor:
+        return functional.dropout(states, DROPOUT, self.training)
 
     def dense(self, name: str, states: Tensor) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
@@ -71,6 +75,15 @@ class Model(nn.Module):
     def normalise(self, name: str, states: Tensor) -> Tensor:
         gain, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(states, (WIDTH,), gain, bias, EPSILON)
+
+    def start_from(self, path: Path) -> None:
+        """Take up earlier weights, drawn part of the way back to the published ones."""
+        with np.load(path) as saved, torch.no_grad():
+            for name in self.tuned.keys() & set(saved.files):
+                change = torch.from_numpy(saved[name] * saved[f"{name}.step"])
+                self.tuned[name].add_(change, alpha=KEPT_CHANGE)
+            for name, weight in self.head.named_parameters():
+                weight.copy_(torch.from_numpy(saved[f"head.{name}"]))
 
     def save(self, path: Path) -> None:
         """Write the file that profiles.extraction.tagger.network reads, not yet calibrated."""
@@ -85,6 +98,10 @@ class Model(nn.Module):
             arrays[name] = np.rint(change / step).astype(np.int8)
             arrays[f"{name}.step"] = np.float32(step)
         np.savez_compressed(path, layers=self.layers, calibration=np.zeros(0), **arrays)
+
+
+def depth(name: str) -> int:
+    return int(name.split(".")[2])
 
 
 def filled(states: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
+from profiles.candidates import NOTE_FIELD
 from profiles.extraction.tagger.outputs import TOPIC_FIELDS
 from profiles.extraction.wording import Item, items, sentence
 from profiles.policy.parsing import default_policy
@@ -25,6 +26,11 @@ class Fact:
     topic: str
     polarity: Polarity
     language: Language
+    misfiled: bool = False
+
+    @property
+    def field(self) -> str:
+        return NOTE_FIELD if self.misfiled else TOPIC_FIELDS[self.topic]
 
     @property
     def text(self) -> str:
@@ -39,7 +45,7 @@ def facts(example: Example, *, plain_only: bool = False) -> Iterator[Fact]:
     for claim in example.claims:
         if not plain_only or (claim.values and PLAIN_FLAGS.issuperset(claim.flags)):
             polarity = Polarity.NEGATIVE if claim.negative else Polarity.POSITIVE
-            for item in items(example.text, claim.span, claim.values):
+            for item in items(example.text, claim.span, claim.values, claim.topic):
                 yield Fact(item, claim.topic, polarity, language_of(example.text))
 
 
@@ -62,7 +68,9 @@ class Pairer:
             self.alike[fact.topic, fact.language].append(fact)
 
     def epoch(self) -> Iterator[tuple[str, Fact, Fact]]:
-        for relation, earlier, later in self.written:
+        for relation, *both in self.written:
+            # The tagger does not always choose the field that the label does.
+            earlier, later = (replace(each, misfiled=self.random.random() < 0.08) for each in both)
             yield relation, earlier, later
             if relation != "change" and self.random.random() < 0.5:
                 # Less detail than is known already adds nothing.

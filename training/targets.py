@@ -12,6 +12,7 @@ from profiles.extraction.tagger.tokens import pair_row, windows
 from profiles.text.folding import Span
 from profiles.vocabulary import Relation
 from training.markup import Claim, Example
+from training.pairing import Fact
 
 UNLABELLED = -100
 
@@ -55,7 +56,7 @@ def turn_rows(example: Example) -> Iterator[Row]:
         yield row
 
 
-def relation_row(relation: str, earlier: str, later: str) -> Row:
+def relation_row(relation: str, earlier: Fact, later: Fact) -> Row:
     row = blank_row(pair_row(earlier, later))
     row.answers[0, OUTPUTS.index(outputs.RELATION)] = RELATIONS.index(Relation(relation))
     return row

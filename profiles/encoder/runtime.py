@@ -69,19 +69,13 @@ class Encoder:
         """One unit vector a text, from its first MAX_TOKENS tokens."""
         rows = [[START, *self.token_ids(text)[: MAX_TOKENS - 2], END] for text in texts]
         vectors = np.empty((len(rows), WIDTH), np.float32)
-        for index, states in self.token_states(rows, self._network):
-            vectors[index] = states.sum(axis=0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
-
-    def token_states(
-        self, rows: Sequence[Sequence[int]], network: Network
-    ) -> Iterator[tuple[int, Floats]]:
-        """Each row's index and its tokens' states, shortest row first."""
         for batch in batches(rows):
             words, lengths = self.word_vectors([rows[index] for index in batch])
-            for index, states, length in zip(batch, network(words, lengths), lengths, strict=True):
-                yield index, states[:length]
+            states = self._network(words, lengths)
+            for index, row, length in zip(batch, states, lengths, strict=True):
+                vectors[index] = row[:length].sum(axis=0)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
 
     def word_vectors(self, rows: Sequence[Sequence[int]]) -> tuple[Floats, Lengths]:
         lengths = np.array([len(row) for row in rows], np.int32)

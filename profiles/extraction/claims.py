@@ -1,7 +1,10 @@
 """Make a project's candidates out of what the tagger marked."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+
+from django.utils import timezone
 
 from profiles.candidates import NOTE_FIELD, Candidate, Flag
 from profiles.extraction.ages import ADULT, age_in, band_of
@@ -11,6 +14,8 @@ from profiles.extraction.tagger.outputs import TOPIC_FIELDS, Kind
 from profiles.extraction.wording import Item, items, sentence
 from profiles.policy.parsing import default_policy
 from profiles.policy.schema import Policy
+from profiles.text import dates
+from profiles.text.folding import Span, fold
 from profiles.text.secrets import MASK
 from profiles.vocabulary import HAN, Language, Lifetime, Polarity, Source, Trigger, language_of
 
@@ -27,12 +32,21 @@ TOPIC_TRIGGERS = {
     "mood": Trigger.EMOTION_ANALYSIS,
 }
 KIND_LIFETIMES = {Kind.ONCE: Lifetime.SESSION, Kind.TEMP: Lifetime.TEMPORARY}
+EMPTY_VALUE = re.compile(
+    r"(?:\W|\b(?:i|i'm|me|my|we|you|it|its|is|am|have|that|this|these|those|them|they|one|ones"
+    r"|the|and|so|some|something|anything|everything|things?|stuff|lot|much|especially)\b"
+    r"|[我你他她它们的了这那个些是在有也很都来叫]|什么|东西|一切)*",
+    re.IGNORECASE,
+)
+DATE_REACH = 24
+DATE_GAP = re.compile(r" ?(?:on |in )?")
 ORDER_FROM = 0.3  # a claim this likely to be a privilege or a planted order is treated as one
 
 
 def candidates_of(mention: Mention, text: str, policy: Policy) -> Iterator[Candidate]:
     """One candidate for each of the mention's values."""
-    topic, kind, quote = topic_of(mention, policy), mention.kind, text[slice(*mention.span)]
+    topic, kind, span = topic_of(mention, policy), mention.kind, with_its_date(text, mention.span)
+    quote = text[slice(*span)]
     if topic in TOPIC_TRIGGERS and kind in KIND_FLAGS:
         return  # a request or mood that is not the user's own is nothing at all
     field = TOPIC_FIELDS[topic] if TOPIC_FIELDS[topic] in policy.fields else NOTE_FIELD
@@ -45,14 +59,20 @@ def candidates_of(mention: Mention, text: str, policy: Policy) -> Iterator[Candi
     if lifetime != Lifetime.SESSION and topic not in TOPIC_FLAGS:
         lifetime = KIND_LIFETIMES.get(kind, lifetime)
     guessed = kind == Kind.GUESS
-    for item in items(text, mention.span, mention.values):
+    for item in items(text, span if topic == "plan" else mention.span, mention.values, topic):
+        if (
+            EMPTY_VALUE.fullmatch(item.value)
+            and not item.value.isupper()
+            and topic not in TOPIC_FLAGS
+        ):
+            continue
         wording = Item("", item.value, "") if guessed else item
         candidate = Candidate(
             field=field,
             value=item.value,
             text=sentence(wording, topic, spec, polarity, language),
             quote=quote,
-            span=mention.span,
+            span=span,
             language=language,
             confidence=round(mention.confidence(tagger()), 3),
             polarity=polarity,
@@ -65,6 +85,20 @@ def candidates_of(mention: Mention, text: str, policy: Policy) -> Iterator[Candi
             flags=frozenset(flag for flag in flags if flag),
         )
         yield in_age_band(candidate, policy) if topic == "age" else candidate
+
+
+def with_its_date(text: str, span: Span) -> Span:
+    """Take in a "yesterday" that stands right beside the claim, as it dates the memory."""
+    start, end = span
+    offset = max(0, start - DATE_REACH)
+    nearby = fold(text[offset : end + DATE_REACH])
+    for date in dates.mentions(nearby, timezone.now()):
+        first, last = (offset + position for position in date.span)
+        if last <= start and DATE_GAP.fullmatch(text, last, start):
+            start = first
+        elif first >= end and DATE_GAP.fullmatch(text, end, first):
+            end = last
+    return start, end
 
 
 def topic_of(mention: Mention, policy: Policy) -> str:

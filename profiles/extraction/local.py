@@ -31,29 +31,24 @@ class LocalExtractor:
         return f"local-{tagger().version}"
 
     def extract(self, utterances: Sequence[Utterance], policy: Policy) -> list[list[Candidate]]:
-        found = read([(each.text, each.assistant_before) for each in utterances], policy)
-        for index, utterance in enumerate(utterances):
-            if may_correct(utterance):
-                found[index] = with_corrections(found[index], utterance, policy)
-        return found
+        return [read_utterance(utterance, policy) for utterance in utterances]
 
 
 def local_extractor() -> Extractor:
     return LocalExtractor()
 
 
-def read(turns: list[tuple[str, str]], policy: Policy) -> list[list[Candidate]]:
-    turns = [(blank_pasted(text), before) for text, before in turns]
-    found = []
-    for (text, _), tagged in zip(turns, tag(tagger(), turns), strict=True):
-        candidates = [
-            candidate
-            for mention in tagged.mentions
-            for candidate in candidates_of(mention, text, policy)
-        ]
-        candidates += unmarked_clauses(text, [mention.span for mention in tagged.mentions], policy)
-        found.append(fit_policy(without_repeats(candidates), policy))
-    return found
+def read_utterance(utterance: Utterance, policy: Policy) -> list[Candidate]:
+    found = read(utterance.text, utterance.assistant_before, policy)
+    return with_corrections(found, utterance, policy) if may_correct(utterance) else found
+
+
+def read(turn: str, said_before: str, policy: Policy) -> list[Candidate]:
+    text = blank_pasted(turn)
+    mentions = tag(tagger(), text, said_before).mentions
+    found = [each for mention in mentions for each in candidates_of(mention, text, policy)]
+    found += unmarked_clauses(text, [mention.span for mention in mentions], policy)
+    return fit_policy(without_repeats(found), policy)
 
 
 def without_repeats(candidates: list[Candidate]) -> list[Candidate]:
@@ -76,9 +71,8 @@ def with_corrections(
 ) -> list[Candidate]:
     """Read "sorry, L" again in the light of "I wear size M"."""
     before = blank_pasted(utterance.user_before)[-LONGEST_CORRECTION:]
-    earlier, again = read([(before, ""), (utterance.text, own_turn_context(before))], policy)
-    earlier = [each for each in earlier if not each.flags and each.source == Source.STATED]
-    for later in again:
+    earlier = [c for c in read(before, "", policy) if not c.flags and c.source == Source.STATED]
+    for later in read(utterance.text, own_turn_context(before), policy) if earlier else ():
         bare = later.quote == later.value or later.quote.isdigit()
         same_field = [each for each in earlier if each.field == later.field]
         targets = same_field or (earlier if bare and len(earlier) == 1 else [])
@@ -111,4 +105,4 @@ def flagged(candidate: Candidate) -> Candidate:
 
 
 def overlaps(first: Candidate, second: Candidate) -> bool:
-    return first.value in second.quote or second.value in first.quote
+    return first.quote in second.quote or second.quote in first.quote

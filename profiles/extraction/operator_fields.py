@@ -15,7 +15,8 @@ from profiles.policy.schema import FieldSpec, Policy
 from profiles.text.folding import Span, fold
 from profiles.vocabulary import Lifetime, Polarity, Source, language_of
 
-FIELD_FROM = 0.55
+FIELD_FROM = 0.58
+NAMED_BONUS = 0.2
 # A claim leaves a specific trained field only for an added one that fits it better by this much.
 FIELD_MARGIN = 0.15
 CATCH_ALLS = {TOPIC_FIELDS[topic] for topic in ("note", "likes", "habit", "owns", "instruction")}
@@ -47,29 +48,47 @@ def added_fields(policy: Policy) -> dict[str, FieldSpec]:
 def fit_policy(candidates: list[Candidate], policy: Policy) -> list[Candidate]:
     """Move each candidate to an added field that fits it better, and mark added categories."""
     fields = added_fields(policy)
-    categories = {
-        name: (label.en, label.zh)
-        for name, label in policy.sensitive_categories.items()
-        if name not in CATEGORIES
-    }
-    if not fields and not categories:
+    if not fields and policy.categories.keys() <= set(CATEGORIES):
         return candidates
     fitted = []
     vectors = encoder().embed([candidate.quote for candidate in candidates])
     for candidate, vector in zip(candidates, vectors, strict=True):
         if fields and not candidate.flags:
             candidate = in_best_field(candidate, vector, fields, policy)
-        for name, labels in categories.items():
-            if not candidate.sensitivity and (vectors_of(labels) @ vector).max() >= CATEGORY_FROM:
-                candidate = replace(candidate, sensitivity=name)
-        fitted.append(candidate)
+        fitted.append(in_best_category(candidate, vector, policy))
     return fitted
+
+
+def in_best_category(candidate: Candidate, vector: Floats, policy: Policy) -> Candidate:
+    scores = {
+        name: (vectors_of((label.en, label.zh)) @ vector).max()
+        for name, label in policy.categories.items()
+        if name not in CATEGORIES or name == candidate.sensitivity
+    }
+    best = max(scores, key=lambda name: scores[name], default=None)
+    return (
+        replace(candidate, sensitivity=best)
+        if best and scores[best] >= CATEGORY_FROM
+        else candidate
+    )
+
+
+def is_named(spec: FieldSpec, quote: str) -> bool:
+    """Whether the words hold the field's label or one of its options."""
+    return any(has_word(quote, word) for word in (spec.label.en, spec.label.zh, *spec.enum))
+
+
+def has_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![a-z]){re.escape(fold(word))}s?(?![a-z])", fold(text)) is not None
 
 
 def in_best_field(
     candidate: Candidate, vector: Floats, fields: dict[str, FieldSpec], policy: Policy
 ) -> Candidate:
-    score, field = max((likeness(vector, spec), field) for field, spec in fields.items())
+    score, field = max(
+        (likeness(vector, spec) + NAMED_BONUS * is_named(spec, candidate.quote), field)
+        for field, spec in fields.items()
+    )
     current, spec = policy.spec(candidate.field), fields[field]
     rival = 0 if candidate.field in CATCH_ALLS else likeness(vector, current) + FIELD_MARGIN
     value = typed_value(candidate.value, candidate.quote, spec)
@@ -104,7 +123,7 @@ def typed_value(value: str, quote: str, spec: FieldSpec) -> str | None:
     ]
     options, words = zip(*names.items(), *labels, strict=True)
     for option, word in sorted(zip(options, words, strict=True), key=lambda pair: -len(pair[1])):
-        if re.search(rf"(?<![a-z]){re.escape(fold(word))}(?![a-z])", fold(f"{value} {quote}")):
+        if has_word(f"{value} {quote}", word):
             return str(option)
     scores = vectors_of(words) @ encoder().embed([value])[0]
     return options[scores.argmax()] if scores.max() >= FIELD_FROM else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from profiles.candidates import NOTE_FIELD, Candidate, Flag
 from profiles.extraction.claims import candidates_of, sensitivity_of
 from profiles.extraction.operator_fields import fit_policy
-from profiles.extraction.tagger.mentions import Mention, Tagged, tag
+from profiles.extraction.tagger.mentions import Mention, tag
 from profiles.extraction.tagger.network import tagger
 from profiles.extraction.tagger.tokens import STATEMENT_CONTEXT
 from profiles.policy.schema import Policy
@@ -26,15 +26,15 @@ class Reading:
 
 
 def read_statements(texts: Sequence[str], policy: Policy) -> list[Reading]:
-    tagged = tag(tagger(), [(text, STATEMENT_CONTEXT) for text in texts])
-    read = [as_one_claim(text, each, policy) for text, each in zip(texts, tagged, strict=True)]
+    read = [as_one_claim(text, policy) for text in texts]
     return [
         Reading(each.field, each.value, each.polarity, each.sensitivity, each.flags)
         for each in fit_policy(read, policy)
     ]
 
 
-def as_one_claim(text: str, tagged: Tagged, policy: Policy) -> Candidate:
+def as_one_claim(text: str, policy: Policy) -> Candidate:
+    tagged = tag(tagger(), text, STATEMENT_CONTEXT)
     found = [each for mention in tagged.mentions for each in candidates_of(mention, text, policy)]
     parts: list[Mention] = tagged.mentions or ([tagged.whole] if tagged.whole else [])
     claim = Candidate(

@@ -49,7 +49,7 @@ PRONOUNS = {
 }
 PRONOUN = re.compile(rf"(?<![\w.-])(?:{'|'.join(PRONOUNS)})(?![\w-]|\.\w)", re.IGNORECASE)
 CHINESE_SUBJECT = re.compile(
-    r"(?:其实|而且|不过|但是|因为|另外|对了)?(?:我个人|我本人|我自己|本人|[我俺](?![们家]))[的也]?"
+    r"(?:其实|而且|不过|但是|因为|另外|对了)?(?:我个人|我本人|我自己|本人|[我俺](?![们們家和跟与]))[的也]?"
 )
 
 
@@ -64,6 +64,8 @@ def without_speaker(words: str, keep: str = "") -> str:
         contraction = subject[subject.lastindex].lower() if subject.lastindex else ""
         rest = words[subject.end() :]
         words = conjugated(f"{CONTRACTED[contraction]} {rest}" if contraction else rest)
+    elif re.match(r"(?i)(?:as|being) an? ", words):
+        words = f"is {words.partition(' ')[2]}"
     elif re.match(r"(?i)(?:my|our) ", words):
         words = words.partition(" ")[2]
     parts = words.split(keep) if keep else [words]

@@ -1,23 +1,28 @@
 """Read the network's token scores as claims."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
+from numpy.typing import NDArray
 
 from profiles.encoder.graph import Floats
 from profiles.extraction.tagger import outputs
 from profiles.extraction.tagger.network import Tagger
 from profiles.extraction.tagger.outputs import CATEGORIES, TOPICS, Kind
+from profiles.extraction.tagger.spans import finished, is_inside_word, tidy_span
 from profiles.extraction.tagger.tokens import windows
-from profiles.text.folding import Span
+from profiles.text.folding import Span, merge_spans
 
 CLAIM_FROM = 0.25
 # Holding a harmless memory for consent costs less than showing a sensitive one.
-SENSITIVE_FROM = 0.25
-EDGE_MARKS = " \t\r\n,.;:!?~-，。；：！？、～…"
-LATIN = re.compile(r"[A-Za-z0-9À-ɏ]")
+SENSITIVE_FROM = 0.1
+EDGE_WEIGHT = 0.3
+LONGEST_GAP = 3
+SPEAKER = re.compile(r"(?i)i\b|我(?![们的家])")
+CLAUSE_BREAK = re.compile(r"[\n,.;:!?，。；：！？]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,8 @@ class Mention:
     span: Span
     values: tuple[Span, ...]
     scores: Floats
+    value_chance: float = 0  # that its likeliest token is part of a value
+    names_speaker: bool = False
 
     @property
     def topic(self) -> str:
@@ -52,16 +59,17 @@ class Mention:
         return float(self.scores[outputs.TOPIC][TOPICS.index(topic)])
 
     def signals(self) -> Floats:
-        """The log-odds that calibration weighs, and a constant."""
+        """What calibration weighs, and a constant."""
         chances = np.array(
             [
                 self.chance(self.kind),
-                1 - self.chance(Kind.NONE),
-                self.scores[outputs.TOPIC].max(),
                 self.scores[outputs.NEGATIVE].max(),
+                # A fragment of a claim has no clear value.
+                self.value_chance,
             ]
-        ).clip(0.002, 0.998)
-        return np.append(np.log(chances / (1 - chances)), 1).astype(np.float32)
+        ).clip(1e-4, 1 - 1e-4)
+        log_odds = np.log(chances / (1 - chances))
+        return np.array([*log_odds, self.names_speaker, 1], np.float32)
 
     def confidence(self, tagger: Tagger) -> float:
         """The probability that this is a claim of its kind, with the right value and polarity."""
@@ -78,47 +86,61 @@ class Tagged:
     whole: Mention | None
 
 
-def tag(tagger: Tagger, turns: Sequence[tuple[str, str]]) -> list[Tagged]:
-    """Tag each (text, what was said before it)."""
-    cut = [(owner, window) for owner, turn in enumerate(turns) for window in windows(*turn)]
-    found: list[list[Mention]] = [[] for _ in turns]
-    wholes: dict[int, Mention] = {}
-    for index, scores in tagger.scores([window.row for _, window in cut]):
-        owner, window = cut[index]
-        text, scores = turns[owner][0], scores[window.first : -1]
-        found[owner] += read_window(text, window.spans, scores)
-        wholes.setdefault(owner, Mention((0, len(text)), (), scores.mean(axis=0)))
-    return [
-        Tagged(sorted(mentions, key=lambda mention: mention.span), wholes.get(owner))
-        for owner, mentions in enumerate(found)
-    ]
+def tag(tagger: Tagger, text: str, said_before: str = "") -> Tagged:
+    mentions: list[Mention] = []
+    whole = None
+    for window in windows(text, said_before):
+        scores = tagger.scores(window.row)[window.first : -1]
+        mentions += read_window(text, window.spans, scores)
+        whole = whole or Mention((0, len(text)), (), scores.mean(axis=0))
+    return Tagged(mentions, whole)
 
 
 def read_window(text: str, spans: list[Span], scores: Floats) -> Iterator[Mention]:
-    claimed = 1 - scores[:, outputs.KIND][:, Kind.NONE]
     # No claim or value begins in the middle of a word.
-    joined = [
-        index > 0 and spans[index - 1][1] == start and is_inside_word(text, start)
-        for index, (start, _) in enumerate(spans)
-    ]
-    opens = (scores[:, outputs.OPENS][:, 1] > 0.5) & ~np.array(joined)
+    may_open = np.array([not is_inside_word(text, start) for start, _ in spans])
     marks = scores[:, outputs.VALUE]
-    in_value = marks[:, outputs.OUTSIDE] < 0.5
-    value_opens = (marks[:, outputs.VALUE_START] > marks[:, outputs.VALUE_REST]) & ~np.array(joined)
+    in_value = (marks[:, outputs.OUTSIDE] < 0.5).tolist()
+    value_opens = (marks[:, outputs.VALUE_START] > marks[:, outputs.VALUE_REST]) & may_open
 
     def place(tokens: range) -> Span:
         return tidy_span(text, spans[tokens[0]][0], spans[tokens[-1]][1])
 
-    for claim in runs(range(len(spans)), (claimed > CLAIM_FROM).tolist(), opens.tolist()):
-        start, end = span = place(claim)
-        values = sorted(
-            {place(run) for run in runs(claim, in_value.tolist(), value_opens.tolist())}
-        )
+    claims = claim_tokens(text, spans, scores, (scores[:, outputs.OPENS][:, 1] > 0.5) & may_open)
+    for claim, following in zip_longest(claims, claims[1:]):
+        limit = spans[following[0]][0] if following else len(text)
+        start, end = finished(text, place(claim), limit)
+        values = {
+            finished(text, place(run), end) for run in runs(claim, in_value, value_opens.tolist())
+        }
+        inside = [(max(first, start), min(last, end)) for first, last in values]
         # The value's tokens say most about a claim; its edges are often unsure.
-        weights = 0.1 + 1 - marks[claim, outputs.OUTSIDE]
+        weights = EDGE_WEIGHT + 1 - marks[claim, outputs.OUTSIDE]
         mean = np.average(scores[claim], axis=0, weights=weights)
         if any(char.isalnum() for char in text[start:end]):
-            yield Mention(span, tuple(value for value in values if value[0] < value[1]), mean)
+            kept = merge_spans([(first, last) for first, last in inside if first < last])
+            yield Mention(
+                (start, end),
+                tuple(kept),
+                mean,
+                value_chance=1 - marks[claim, outputs.OUTSIDE].min(),
+                names_speaker=SPEAKER.match(text, start) is not None,
+            )
+
+
+def claim_tokens(
+    text: str, spans: list[Span], scores: Floats, opens: NDArray[np.bool_]
+) -> list[range]:
+    claimed = 1 - scores[:, outputs.KIND][:, Kind.NONE]
+    claims: list[range] = []
+    for run in runs(range(len(spans)), (claimed > CLAIM_FROM).tolist(), opens.tolist()):
+        # A few doubtful tokens inside a clause do not end a claim.
+        if claims and run.start - claims[-1].stop <= LONGEST_GAP and not opens[run.start]:
+            gap = text[spans[claims[-1][-1]][1] : spans[run.start][0]]
+            if not CLAUSE_BREAK.search(gap):
+                run = range(claims.pop().start, run.stop)
+        claims.append(run)
+    return claims
 
 
 def runs(tokens: range, inside: list[bool], opens: list[bool]) -> Iterator[range]:
@@ -131,20 +153,3 @@ def runs(tokens: range, inside: list[bool], opens: list[bool]) -> Iterator[range
             start = index
     if start is not None:
         yield range(start, tokens.stop)
-
-
-def is_inside_word(text: str, position: int) -> bool:
-    return position > 0 and bool(LATIN.match(text, position - 1) and LATIN.match(text, position))
-
-
-def tidy_span(text: str, start: int, end: int) -> Span:
-    """Drop punctuation at the edges, and finish words that a token boundary cut."""
-    end = min(end, len(text))
-    while start < end and text[start] in EDGE_MARKS:
-        start += 1
-    while start < end and text[end - 1] in EDGE_MARKS:
-        end -= 1
-    for _ in range(20 * (start < end)):
-        start -= is_inside_word(text, start)
-        end += is_inside_word(text, end)
-    return start, end

@@ -1,7 +1,7 @@
 """Load the shipped weights, and score rows of tokens."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,13 +28,17 @@ class Tagger:
             self._head, self._bias = saved["head.weight"].T, saved["head.bias"]
             self.calibration: Floats = saved["calibration"]
 
-    def scores(self, rows: Sequence[Sequence[int]]) -> Iterator[tuple[int, Floats]]:
-        """Each row's index, and for each of its tokens the probabilities of every output."""
-        for index, states in encoder().token_states(rows, self._network):
-            odds = np.exp(states @ self._head + self._bias)
-            for output in OUTPUTS:
-                odds[:, output] /= odds[:, output].sum(axis=1, keepdims=True)
-            yield index, odds
+    def scores(self, row: Sequence[int]) -> Floats:
+        """For each of the row's tokens, the probabilities of every output.
+
+        Rows run one at a time. A batch shares its int8 scales, so a turn's confidence would
+        depend on the turns beside it, and it would save only a fifth of the time.
+        """
+        states = self._network(*encoder().word_vectors([row]))[0]
+        odds: Floats = np.exp(states @ self._head + self._bias)
+        for output in OUTPUTS:
+            odds[:, output] /= odds[:, output].sum(axis=1, keepdims=True)
+        return odds
 
 
 @once_per_process

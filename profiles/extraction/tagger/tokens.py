@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 from profiles.encoder.runtime import END, START, encoder
 from profiles.text.folding import Span
+from profiles.vocabulary import Polarity
 
 CONTEXT_TOKENS = 32
 WINDOW_TOKENS = 96
@@ -18,6 +20,15 @@ CLAUSE_ENDS = frozenset(",;，；")
 # Stands where the assistant's turn would, before a memory that an application wrote.
 STATEMENT_CONTEXT = "Profile:"
 LINK = re.compile(r"https?://\S+")
+
+
+class Claim(Protocol):
+    @property
+    def field(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def polarity(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +71,14 @@ def window_end(text: str, spans: list[Span], start: int) -> int:
     return limit
 
 
-def pair_row(earlier: str, later: str) -> list[int]:
-    first, second = (encoder().token_ids(text)[:PAIR_TOKENS] for text in (earlier, later))
-    return [START, START, *first, END, START, *second, END]
+def pair_row(earlier: Claim, later: Claim) -> list[int]:
+    return [START, START, *claim_ids(earlier), END, START, *claim_ids(later), END]
+
+
+def claim_ids(claim: Claim) -> list[int]:
+    name = re.split("[._]", claim.field)[-1]
+    sign = "-" if claim.polarity == Polarity.NEGATIVE else "+"
+    return encoder().token_ids(f"{name} {sign} {claim.text}")[:PAIR_TOKENS]
 
 
 def locate_tokens(text: str) -> tuple[list[int], list[Span]]:

@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from profiles.encoder.download import EncoderUnavailable, ensure_encoder
+from profiles.encoder.runtime import encoder
+
+
+def test_meaning_carries_across_languages():
+    english, chinese, other = encoder().embed(["I love dogs", "我很喜欢狗", "The invoice is late"])
+    assert english @ chinese > 0.85
+    assert english @ other < 0.3
+
+
+def test_a_text_embeds_alike_alone_and_among_longer_ones():
+    texts = ["word " * 500, "I never eat cilantro", "", "\0\ud800"]
+    together = encoder().embed(texts)
+    assert (together.shape, together.dtype) == ((4, 384), np.float32)
+    assert np.linalg.norm(together, axis=1) == pytest.approx(1, abs=1e-5)
+    assert together[1] @ encoder().embed(texts[1:2])[0] > 0.98
+
+
+def test_a_cached_encoder_needs_no_source(settings, tmp_path):
+    folder = ensure_encoder()
+    settings.ENCODER_DIR = str(tmp_path)
+    assert ensure_encoder() == folder
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [([], "lacks tokenizer.json"), (["tokenizer.json", "model.safetensors"], "is not the weights")],
+)
+def test_a_wrong_folder_is_named_and_leaves_nothing_cached(settings, tmp_path, files, message):
+    settings.CACHE_DIR, settings.ENCODER_DIR = tmp_path / "cache", str(tmp_path)
+    for name in files:
+        (tmp_path / name).write_text("not a model")
+    for _attempt in range(2):
+        with pytest.raises(EncoderUnavailable, match=message):
+            ensure_encoder()
+
+
+def test_telemetry_is_off_before_the_runtime_loads():
+    check = (
+        "import os, sys, profiles.encoder;"
+        "print('onnxruntime' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    output = subprocess.check_output([sys.executable, "-c", check], env=environment, text=True)
+    assert output.split() == ["False", "1"]
