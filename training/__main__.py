@@ -1,6 +1,7 @@
 """Train the tagger, calibrate it on held-out data, and write its weights into the package."""
 
 import argparse
+import math
 import os
 from pathlib import Path
 
@@ -16,6 +17,7 @@ parser.add_argument("corpus", type=Path, help="the folder of public chat text")
 parser.add_argument("--out", type=Path, default=WEIGHTS)
 parser.add_argument("--start-from", type=Path, help="weights to go on training")
 parser.add_argument("--epochs", type=int, default=6, help="0 only measures the weights at --out")
+parser.add_argument("--minutes", type=float, default=math.inf, help="finish within this time")
 parser.add_argument("--rate", type=float, default=2.5e-4)
 parser.add_argument("--frozen", type=int, default=2, help="lower layers left as published")
 parser.add_argument("--layers", type=int, default=9, help="layers used")
@@ -32,7 +34,14 @@ if options.epochs:
     model = Model(options.frozen, options.layers)
     if options.start_from:
         model.start_from(options.start_from)
-    fit(model, training, epochs=options.epochs, rate=options.rate, seed=options.seed)
+    fit(
+        model,
+        training,
+        epochs=options.epochs,
+        rate=options.rate,
+        seed=options.seed,
+        minutes=options.minutes,
+    )
     model.save(options.out)
     evaluate.calibrate(options.out, held_out)
 evaluate.report(options.out, held_out)

@@ -23,7 +23,9 @@ WARM_UP = 0.05
 LOSS_WEIGHTS = (1.0, 0.7, 0.7, 0.6, 0.7, 0.3, 0.7, 8.0)
 
 
-def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
+def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int, minutes: float) -> None:
+    """Train for `epochs`, or for `minutes` if they pass first."""
+    began = time.monotonic()
     random = Random(seed)
     augmenter, pairer = Augmenter(data, random), Pairer(data, random)
     groups = [
@@ -41,7 +43,11 @@ def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> Non
         steps = list(batches([row.ids for row in rows], BATCH_TOKENS))
         random.shuffle(steps)
         for step, batch in enumerate(steps):
-            done = (epoch + (step + 1) / len(steps)) / epochs
+            elapsed = (time.monotonic() - began) / 60
+            done = max((epoch + step / len(steps)) / epochs, elapsed / minutes)
+            if done >= 1:
+                print(f"Time is up at step {step} of epoch {epoch + 1}")
+                return
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):

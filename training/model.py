@@ -15,7 +15,7 @@ from profiles.extraction.tagger.outputs import SIZES
 
 BATCH_TOKENS = 640
 DROPOUT = 0.1
-KEPT_CHANGE = 0.75
+KEPT_CHANGE = 0.85
 # A matrix's change is rounded to this share of its spread: about three bits a weight, zipped.
 ROUNDING = 0.6
 

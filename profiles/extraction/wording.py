@@ -86,7 +86,7 @@ def items(text: str, span: Span, values: tuple[Span, ...], topic: str) -> list[I
 
 
 def without_glued_words(text: str, value: Span, topic: str) -> Span:
-    """The tokenizer reads "在北京" or "我是" as one piece, so a value can come with its neighbour."""
+    """"在北京" and "我是" are single tokens, so a value can come with its neighbour."""
     glued = GLUED_TO_NAMES if topic in NAMES else GLUED
     match = glued.fullmatch(text, *value)
     return match.span(1) if match and topic not in PHRASES else value

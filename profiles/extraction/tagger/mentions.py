@@ -18,7 +18,7 @@ from profiles.text.folding import Span, merge_spans
 
 CLAIM_FROM = 0.25
 # Holding a harmless memory for consent costs less than showing a sensitive one.
-SENSITIVE_FROM = 0.1
+SENSITIVE_FROM = 0.25
 EDGE_WEIGHT = 0.3
 LONGEST_GAP = 3
 SPEAKER = re.compile(r"(?i)i\b|我(?![们的家])")
