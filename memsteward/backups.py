@@ -1,13 +1,16 @@
 """Backups keep the sealed data and the keys apart. The erasure ledger is in neither."""
 
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import DatabaseError
 from django.utils import timezone
 
 from memsteward import dumps, installation
 from memsteward.refusal import Refusal
+from privacy.erasure import replay
 
 
 def back_up(*, with_data: bool = True, with_keys: bool = True) -> list[Path]:
@@ -45,6 +48,10 @@ def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
         raise Refusal("The database is empty; name a backup of it with --data as well.")
     keys_stamp = dumps.stamp_in("keys", keys) if keys else installation.stamp_of("keys")
     installation.verify_stamps(data_stamp, keys_stamp, str(keys or "the key store"))
+    if data:
+        # A damaged or outdated database may be past this, which is why it is being replaced.
+        with suppress(DatabaseError):
+            replay.record_outstanding()
     replaced = back_up(
         with_data=bool(data and installation.stamp_of("default")),
         with_keys=bool(keys and installation.stamp_of("keys")),

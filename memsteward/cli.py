@@ -21,7 +21,7 @@ OFFLINE = {
     *("mcp", "translations"),
 }
 # These may meet databases that are empty or out of date.
-UNPREPARED = {"backup", "dbshell", "migrate", "prepare", "showmigrations", "sqlmigrate"}
+UNPREPARED = {"backup", "dbshell", "ledger", "migrate", "prepare", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:

@@ -2,10 +2,11 @@ from collections.abc import Callable
 from functools import partial
 
 import redis
-from django.db import Error, connections
+from django.db import DatabaseError, Error, connections
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
+from privacy.erasure import replay
 from profiles.dispatch import redis_client
 
 
@@ -14,10 +15,15 @@ def _query(alias: str) -> None:
         cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
 
 
+def _require_replayed() -> None:
+    if replay.is_behind():
+        raise DatabaseError("The database is behind the erasure ledger.")
+
+
 def _state(probe: Callable[[], object]) -> str:
     try:
         probe()
-    except (Error, redis.RedisError):
+    except (Error, OSError, redis.RedisError):
         return "down"
     return "ok"
 
@@ -27,6 +33,7 @@ def store_states() -> dict[str, str]:
         "database": _state(partial(_query, "default")),
         "key_store": _state(partial(_query, "keys")),
         "redis": _state(redis_client().ping),
+        "ledger": _state(_require_replayed),
     }
 
 

@@ -184,6 +184,9 @@ def _every(seconds: int, task: str, *args: str) -> dict[str, Any]:
 
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "sweep-erasures": _every(5, "privacy.tasks.sweep_erasures"),
+    "erase-inactive": _every(300, "privacy.tasks.erase_inactive"),
+    "tend-ledger": _every(3600, "privacy.tasks.tend_ledger"),
+    "tend-vectors": _every(60, "privacy.tasks.tend_vectors"),
     "sweep-intakes": _every(2, "profiles.tasks.sweep_intakes"),
     "deliver-outbox": _every(2, "profiles.tasks.deliver_outbox"),
     "expire-overdue": _every(300, "profiles.tasks.sweep", "expire_overdue"),

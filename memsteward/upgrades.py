@@ -2,12 +2,15 @@
 
 import sys
 
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 
 from memsteward import backups, installation
 from memsteward.refusal import Refusal
+from privacy.erasure import replay
+from privacy.erasure.tokens import NotGenuine
 from profiles.encoder.download import EncoderUnavailable, ensure_encoder
 
 
@@ -28,6 +31,20 @@ def prepare() -> None:
             print(f"Backed up to {file} before migrating.", file=sys.stderr)
     for alias in behind:
         call_command("migrate", database=alias, interactive=False, verbosity=0)
+    replay_ledger()
+
+
+def replay_ledger() -> None:
+    """Nothing may be served from a restored database until this has returned."""
+    try:
+        if count := replay.catch_up(starting=True):
+            print(f"Carried out {count} erasures again, from the ledger.", file=sys.stderr)
+    except (replay.LedgerMissing, NotGenuine) as fault:
+        place = settings.STORAGES["ledger"].get("OPTIONS", {}).get("location", "its storage")
+        raise Refusal(
+            f"The erasure ledger in {place} cannot be trusted ({fault}), so erased data could come "
+            "back; put the ledger back or, if no copy is left, run `memsteward ledger --rebuild`."
+        ) from None
 
 
 def require_prepared() -> None:

@@ -68,6 +68,7 @@ declare("profiles.Event", "type at received_at", plain="lookup sequence", partia
 declare(
     "profiles.StoredAnswer",
     plain="lookup request_digest status_code created_at",
+    wrapped={"sealed": "master_binding"},
     partial=Partial.LEAVE,
     exported=False,
 )
@@ -147,7 +148,7 @@ declare(
 
 # Erasure
 
-declare("keystore.Key", plain="subject_id purpose wrapped created_at", owner="")
+declare("keystore.Key", plain="subject_id purpose wrapped created_at", owner="", wrapped={"wrapped": "id"})
 declare("keystore.LedgerMark", plain="sequence")
 declare("profiles.Tombstone", plain="kind digest cutoff expires_at", kept="tombstones")
 declare(
@@ -176,6 +177,7 @@ declare(
     "profiles.LlmEndpoint",
     plain="base_url model sealed_key timeout quirks requests failures prompt_tokens "
     "completion_tokens dropped_claims last_error last_used_at created_at",
+    wrapped={"sealed_key": "key_binding"},
 )
 declare("privacy.Logo", plain="png")
 declare("review.Membership", plain="role created_at")

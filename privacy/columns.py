@@ -38,6 +38,8 @@ class Entry:
     # Why its rows outlive an erasure, as receipts will say; empty if they do not.
     kept: str = ""
     exported: bool = True
+    # Columns under the master key, each with the attribute that gives what it is bound to.
+    wrapped: tuple[tuple[str, str], ...] = ()
 
     @property
     def table(self) -> str:
@@ -74,6 +76,7 @@ def declare(
     dated: str = "",
     kept: str = "",
     exported: bool = True,
+    wrapped: dict[str, str] | None = None,
 ) -> None:
     """Names are separated by spaces. `owner` is needed only where there is no `subject_id`."""
     model = apps.get_model(label)
@@ -87,6 +90,7 @@ def declare(
         dated=tuple(dated.split()),
         kept=kept,
         exported=exported,
+        wrapped=tuple((wrapped or {}).items()),
     )
 
 

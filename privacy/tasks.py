@@ -1,10 +1,14 @@
 """Celery's entry points. Each takes ids only, and can run twice."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from celery import shared_task
+from django.db import connection
 
-from privacy.erasure import workflow
+from privacy.erasure import audit, inactivity, ledger, partitions, recipients, replay, workflow
+from privacy.models import Erasure
+from profiles.dispatch import redis_client, send
 
 
 @shared_task
@@ -15,3 +19,50 @@ def run_erasure(erasure_id: str) -> None:
 @shared_task
 def sweep_erasures() -> None:
     workflow.sweep()
+    replay.catch_up()
+
+
+@shared_task
+def verify_again(erasure_id: str) -> None:
+    if erasure := Erasure.objects.filter(id=erasure_id, status=Erasure.Status.COMPLETE).first():
+        workflow.search(erasure, thorough=True)
+
+
+@shared_task
+def erase_inactive() -> None:
+    inactivity.erase_inactive()
+
+
+@shared_task
+def tend_ledger() -> None:
+    ledger.drop_expired_hashes()
+    recipients.drop_user_ids()
+    audit.audit()
+
+
+@shared_task
+def tend_vectors() -> None:
+    """Once a day, and soon after Postgres has started: a crash empties the partitions."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_postmaster_start_time()")
+        marker = f"vectors-tended:{cursor.fetchone()[0].timestamp()}"
+    if redis_client().set(marker, 1, nx=True, ex=timedelta(days=1)):
+        send("privacy.tasks.rewrite_partition", 0)
+
+
+@shared_task
+def rewrite_partition(number: str) -> None:
+    """Clears out what the policy's own deletions left in the file, then goes on to the next."""
+    try:
+        partitions.rewrite(int(number))
+    finally:
+        if int(number) + 1 < partitions.PARTITIONS:
+            send("privacy.tasks.rewrite_partition", int(number) + 1)
+        else:
+            send("privacy.tasks.refill_vectors")
+
+
+@shared_task
+def refill_vectors(after: str | None = None) -> None:
+    if cursor := partitions.refill(UUID(after) if after else None):
+        send("privacy.tasks.refill_vectors", cursor)

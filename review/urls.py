@@ -17,6 +17,7 @@ areas = [
     path("changes/", include("review.changes.urls")),
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
+    path("erasures/", include("review.erasures.urls")),
     path("settings/", include("review.settings.urls")),
     *(path(prefix, include(pages)) for prefix, pages in settings.CONSOLE_AREAS.items()),
 ]

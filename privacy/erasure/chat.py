@@ -13,7 +13,7 @@ from privacy.models import Erasure
 from profiles import forgetting
 from profiles.edits import USER, Actor
 from profiles.errors import NotAllowed
-from profiles.models import Change, Memory, OutboxMessage, Question, Subject
+from profiles.models import Change, OutboxMessage, Question, Subject
 
 CHANNELS = {"user": Channel.PORTAL, "staff": Channel.CONSOLE}
 
@@ -47,7 +47,8 @@ def deletion_confirmed(message: OutboxMessage) -> None:
 
 def deletion_withdrawn(message: OutboxMessage) -> None:
     if (erasure := _erasure_for(message)) and erasure.status == Erasure.Status.UNCONFIRMED:
-        withdraw(erasure, USER)
+        # Their answer has brought the memories back already.
+        withdraw(erasure, USER, unhide=False)
 
 
 def _erasure_for(message: OutboxMessage) -> Erasure | None:
@@ -88,7 +89,7 @@ def confirm(erasure: Erasure, identity: str, officer: Actor | None = None) -> No
     requests.start(erasure, keep_cutoff=not erasure.is_whole)
 
 
-def withdraw(erasure: Erasure, actor: Actor) -> None:
+def withdraw(erasure: Erasure, actor: Actor, *, unhide: bool = True) -> None:
     """The user did not mean it: what was hidden comes back, unless it is to be erased anyway."""
     with scopes.editing_all(erasure.subject_ids, actor) as edits:
         _settle(erasure, "no")
@@ -96,9 +97,8 @@ def withdraw(erasure: Erasure, actor: Actor) -> None:
         erasure.save()
         others = Erasure.objects.open().filter(memory_ids__overlap=erasure.memory_ids)
         claimed = {memory_id for other in others for memory_id in other.memory_ids}
-        hidden = Memory.objects.filter(id__in={*erasure.memory_ids} - claimed)
-        for edit in edits:
-            forgetting.unhide(edit, list(hidden.values_list("id", flat=True)))
+        for edit in edits if unhide else ():
+            forgetting.unhide(edit, list({*erasure.memory_ids} - claimed))
         requests.dispatch(erasure)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from privacy import catalogue
-from privacy.columns import Partial
+from privacy.columns import Entry, Partial
 from privacy.erasure import hooks, scopes
 from privacy.erasure.redaction import Redactor
 from privacy.erasure.survivors import Survivors
@@ -61,25 +62,30 @@ def delete_subjects(erasure: Erasure, edits: list[Edit]) -> None:
 
 
 def delete_part(erasure: Erasure, edits: Sequence[Edit]) -> None:
-    ring, subject_ids = edits[0].ring, erasure.subject_ids
-    sessions = Session.objects.filter(id__in=erasure.session_ids)
-    survivors = Survivors(erasure, edits, redactor_for(ring, erasure))
+    survivors = Survivors(erasure, edits, redactor_for(edits[0].ring, erasure))
     for edit in edits:
         drop_turns(edit, erasure)
         doomed = edit.subject.memories.filter(id__in=erasure.memory_ids)
         edit.discard(doomed, Reason.ERASURE, destroy=False)
     for entry in catalogue.erasable():
-        rows = entry.rows_of(subject_ids)
-        if entry.partial == Partial.DELETE:
-            survivors.delete(rows)
-        if entry.has_column("memory_id"):
-            rows.filter(memory_id__in=erasure.memory_ids).delete()
-        if entry.has_column("session_id") and entry.model is not Memory and erasure.session_ids:
-            survivors.delete(rows.filter(session_id__in=erasure.session_ids))
-        if entry.has_column("session_lookup") and erasure.session_ids:
-            survivors.delete(rows.filter(session_lookup__in=sessions.values("lookup")))
-    sessions.delete()
+        survivors.delete(rows_in_part(entry, erasure, erasure.memory_ids))
+    Session.objects.filter(id__in=erasure.session_ids).delete()
     survivors.redact_and_reseal()
+
+
+def rows_in_part(entry: Entry, erasure: Erasure, memory_ids: Sequence[UUID]) -> QuerySet[Any]:
+    """The rows that belong to these memories or to the erasure's sessions, or are made from them."""
+    rows, inside = entry.rows_of(erasure.subject_ids), Q(pk__in=[])
+    if entry.partial == Partial.DELETE:
+        return rows
+    if entry.has_column("memory_id"):
+        inside |= Q(memory_id__in=memory_ids)
+    if entry.has_column("session_id") and entry.model is not Memory:
+        inside |= Q(session_id__in=erasure.session_ids)
+    if entry.has_column("session_lookup"):
+        sessions = Session.objects.filter(id__in=erasure.session_ids)
+        inside |= Q(session_lookup__in=sessions.values("lookup"))
+    return rows.filter(inside)
 
 
 def redactor_for(ring: Keyring, erasure: Erasure) -> Redactor:
@@ -106,7 +112,7 @@ def drop_turns(edit: Edit, erasure: Erasure) -> None:
     ids = [each.id for turn in sources for each in (turn, *replies(turns, turn))]
     doomed = turns.filter(Q(id__in=ids) | Q(session__in=erasure.session_ids))
     fingerprints = doomed.values_list("fingerprint", flat=True)
-    scopes.bury(edit.subject, Tombstone.Kind.TURN, fingerprints, erasure)
+    scopes.bury(erasure, Tombstone.Kind.TURN, fingerprints)
     doomed.delete()
 
 

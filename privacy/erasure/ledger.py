@@ -66,6 +66,22 @@ def write(sequence: int, token: str) -> None:
     storage().save(entry_name(sequence), ContentFile(token.encode()))
 
 
+def first_gap() -> int | None:
+    """Reading in order stops at a missing file, which would hide the entries after it."""
+    names: set[str] = set()
+    with suppress(FileNotFoundError):
+        names = {name for name in storage().listdir("")[1] if name.endswith(".jws")}
+    return next((n for n in range(1, len(names) + 1) if entry_name(n) not in names), None)
+
+
+def rebuild() -> int:
+    with locked():
+        lost = [each for each in LedgerEntry.objects.iterator() if read(each.sequence) is None]
+        for entry in lost:
+            write(entry.sequence, entry.token)
+    return len(lost)
+
+
 def signing_key() -> signing.SigningKey:
     with locked():
         return signing.current() or rotate_signing_key()

@@ -112,8 +112,7 @@ def start(erasure: Erasure, user_id: str = "", *, keep_cutoff: bool = False) -> 
         scopes.stop_use(erasure, edits)
         if erasure.is_whole and not edits:
             # Their history may be on its way, in an import or a host's retry queue.
-            stranger = Subject(project=erasure.project)
-            scopes.bury(stranger, Tombstone.Kind.SUBJECT, [erasure.lookup], erasure)
+            scopes.bury(erasure, Tombstone.Kind.SUBJECT, [erasure.lookup])
         erasure.status = Erasure.Status.QUEUED
         erasure.save()
         subjects = edits[0].ring.open_all(edit.subject for edit in edits) if edits else []

@@ -1,6 +1,6 @@
 """What a scope covers, and stopping all use of it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from uuid import UUID
@@ -112,9 +112,9 @@ def stop_use(erasure: Erasure, edits: Sequence[Edit]) -> None:
         forgetting.hide(edit, [m for m in doomed if m.subject_id == subject.id and not m.hidden_at])
         # Under each of the person's ids, as a guest's conversation may be sent again too.
         facts = [tombstones.fact_digest(subject, memory.value) for memory in doomed]
-        bury(subject, Tombstone.Kind.FACT, facts, erasure)
+        bury(erasure, Tombstone.Kind.FACT, facts)
         turns = subject.turns.filter(Q(session__in=erasure.session_ids) | Q(id__in=quoted))
-        bury(subject, Tombstone.Kind.TURN, turns.values_list("fingerprint", flat=True), erasure)
+        bury(erasure, Tombstone.Kind.TURN, turns.values_list("fingerprint", flat=True))
         drop_queued(edit, subject.turns.filter(session__in=erasure.session_ids))
 
 
@@ -125,20 +125,15 @@ def retire(edit: Edit, erasure: Erasure) -> None:
     subject.erased_at, subject.due_at = erasure.cutoff, None
     edit.touch()
     session_state.clear(edit)
-    bury(subject, Tombstone.Kind.SUBJECT, [subject.lookup], erasure)
+    bury(erasure, Tombstone.Kind.SUBJECT, [subject.lookup])
     fingerprints = subject.turns.values_list("fingerprint", flat=True)
-    bury(subject, Tombstone.Kind.TURN, fingerprints, erasure)
+    bury(erasure, Tombstone.Kind.TURN, fingerprints)
 
 
-def bury(
-    subject: Subject,
-    kind: Tombstone.Kind,
-    digests: Collection[bytes | memoryview],
-    erasure: Erasure,
-) -> None:
-    buried = tombstones.cutoffs(map(bytes, digests))
-    covered = {digest for digest, cutoff in buried.items() if cutoff >= erasure.cutoff}
-    tombstones.bury(subject, kind, set(map(bytes, digests)) - covered, erasure.cutoff)
+def bury(erasure: Erasure, kind: Tombstone.Kind, digests: Iterable[bytes | memoryview]) -> None:
+    wanted = set(map(bytes, digests))
+    covered = {each for each, at in tombstones.cutoffs(wanted).items() if at >= erasure.cutoff}
+    tombstones.bury(Subject(project_id=erasure.project_id), kind, wanted - covered, erasure.cutoff)
 
 
 def drop_queued(edit: Edit, turns: QuerySet[Turn]) -> None:

@@ -7,6 +7,8 @@ public key are a ledger entry, so no restore loses the key that an old receipt n
 import hashlib
 import hmac
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -68,6 +70,16 @@ def announcements() -> list[Claims]:
 def public_keys() -> list[Claims]:
     """Newest first. None is ever dropped."""
     return [announced["jwk"] for announced in announcements()]
+
+
+def announced_in(stored: Iterable[str]) -> list[Claims]:
+    """Our own keys among ledger entries that the database has not taken in."""
+    keys = []
+    for token in stored:
+        with suppress(jwt.PyJWTError, KeyError, TypeError):
+            if is_ours(entry := tokens.unverified(token)):
+                keys.append(entry["jwk"])
+    return keys
 
 
 def current() -> SigningKey | None:

@@ -9,6 +9,7 @@ import jwt
 ALGORITHM = "EdDSA"
 RECEIPT = "erasure-receipt+jwt"
 LEDGER_ENTRY = "ledger-entry+jwt"
+UNANCHORED = "the ledger lacks the entries that this receipt was issued for"
 
 Claims = dict[str, Any]
 
@@ -69,5 +70,5 @@ def check_ledger(tokens: Iterable[str], public_keys: list[Claims], receipt: str 
         anchored |= anchor == {"sequence": length, "digest": digest(token)}
         completed |= entry.get("receipt") == receipt
     if receipt and not (anchored and completed):
-        raise NotGenuine("the ledger lacks the entries that this receipt was issued for")
+        raise NotGenuine(UNANCHORED)
     return length

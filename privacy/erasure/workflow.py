@@ -12,8 +12,8 @@ from django.utils import timezone
 from privacy import catalogue
 from privacy.erasure import deletion, ledger, locks, partitions, receipts, recipients, verifier
 from privacy.erasure.tokens import unverified
-from privacy.models import Erasure, LedgerEntry
-from profiles.dispatch import redis_client, send
+from privacy.models import Erasure, LedgerEntry, LegalHold
+from profiles.dispatch import redis_client, send, send_on_commit
 from profiles.keystore.models import Key
 from profiles.sealing import KEYS_PER_QUERY
 
@@ -157,9 +157,15 @@ def retry(erasure: Erasure) -> None:
     """Start again from the deleting; a complete erasure keeps its receipt."""
     resumable = [Status.QUEUED, Status.FAILED, Status.HELD, Status.COMPLETE]
     Erasure.objects.filter(id=erasure.id, status__in=resumable).update(
-        status=Status.QUEUED, step=Step.RECORD, attempts=0, retry_at=timezone.now()
+        status=Status.QUEUED, step=Step.RECORD, attempts=0, error="", retry_at=timezone.now()
     )
-    transaction.on_commit(lambda: send("privacy.tasks.run_erasure", erasure.id, queue="erasure"))
+    send_on_commit("privacy.tasks.run_erasure", erasure.id, queue="erasure")
+
+
+def resume_released() -> None:
+    for erasure in Erasure.objects.filter(status=Status.HELD):
+        if not LegalHold.objects.filter(subject__in=erasure.subject_ids).exists():
+            retry(erasure)
 
 
 def unrecorded() -> list[UUID]:
@@ -173,6 +179,7 @@ def unrecorded() -> list[UUID]:
 
 def sweep() -> None:
     """Send what has come due, and whatever the broker or a dead worker lost."""
+    resume_released()
     now = timezone.now()
     due = Erasure.objects.runnable().filter(retry_at__lte=now).order_by("retry_at")
     ids = list(due.values_list("id", flat=True)[:50])

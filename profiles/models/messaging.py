@@ -35,3 +35,7 @@ class StoredAnswer(Sealed):
     @property
     def key_purpose(self) -> str:
         return day_key(self.created_at)
+
+    @property
+    def master_binding(self) -> bytes | None:
+        return None if self.subject_id else self.id.bytes

@@ -2,6 +2,7 @@
 
 from memsteward.integrations.models import Webhook
 from memsteward.integrations.webhooks.endpoints import new_secret, send_test
+from privacy.erasure.requests import Channel, request_erasure
 from profiles.edits import USER, editing_user
 from profiles.models import Change, Intake, Memory
 from profiles.projects import issue_key
@@ -113,6 +114,11 @@ def failed_intake(project):
 
 
 # Erasure requests
+
+
+@supplies("erasure_id")
+def erasure(project):
+    return request_erasure(project, "nobody", actor=USER, channel=Channel.PORTAL).pk
 
 
 # Insights
