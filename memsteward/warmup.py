@@ -5,13 +5,14 @@ import gc
 
 from django.db import connections
 
-from memsteward import installation
+from memsteward import installation, upgrades
 from profiles.encoder.runtime import encoder
 from profiles.extraction.tagger.network import tagger
 
 
 def warm_up(*, load_models: bool = True) -> None:
     installation.verify()
+    upgrades.replay_ledger()
     connections.close_all()
     if load_models:
         encoder().embed(["warm"])

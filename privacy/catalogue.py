@@ -148,7 +148,12 @@ declare(
 
 # Erasure
 
-declare("keystore.Key", plain="subject_id purpose wrapped created_at", owner="", wrapped={"wrapped": "id"})
+declare(
+    "keystore.Key",
+    plain="subject_id purpose wrapped created_at",
+    owner="",
+    wrapped={"wrapped": "id"},
+)
 declare("keystore.LedgerMark", plain="sequence")
 declare("profiles.Tombstone", plain="kind digest cutoff expires_at", kept="tombstones")
 declare(

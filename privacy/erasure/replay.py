@@ -164,7 +164,9 @@ def _stop_again(erasure: Erasure, edits: list[Edit], lookups: list[bytes]) -> No
         if len(erasure.subject_ids) == 1:
             quoting = Evidence.objects.filter(turn_id__in=erasure.turn_ids)
             known = memories.filter(id__in=erasure.memory_ids).exists()
-            memories = memories.none() if known else memories.filter(id__in=quoting.values("memory"))
+            memories = (
+                memories.none() if known else memories.filter(id__in=quoting.values("memory"))
+            )
         erasure.memory_ids += [
             memory.id
             for memory in edit.ring.open_all(memories)

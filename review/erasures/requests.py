@@ -44,7 +44,9 @@ def erasures(request: ConsoleRequest) -> HttpResponse:
     """A user id is looked up by POST, so that it stays out of the address."""
     project, form, named = request.project, FindForm(request.POST or None), filters()
     listed: QuerySet[Erasure] = project.erasures.all()
-    totals = listed.aggregate(**{name: Count("id", filter=q) for name, (_label, q) in named.items()})
+    totals = listed.aggregate(
+        **{name: Count("id", filter=q) for name, (_label, q) in named.items()}
+    )
     if (shown := request.GET.get("show", "")) in named:
         listed = listed.filter(named[shown][1])
     if form.is_valid():

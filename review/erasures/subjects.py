@@ -56,7 +56,9 @@ def hold_context(subject: Subject) -> dict[str, Any]:
 
 def with_officers(opened: list[LegalHold]) -> list[tuple[LegalHold, str]]:
     ids = [hold.placed_by for hold in opened if hold.placed_by.isdigit()]
-    emails = {str(pk): email for pk, email in User.objects.filter(pk__in=ids).values_list("pk", "email")}
+    emails = {
+        str(pk): email for pk, email in User.objects.filter(pk__in=ids).values_list("pk", "email")
+    }
     return [(hold, emails.get(hold.placed_by, "")) for hold in opened]
 
 

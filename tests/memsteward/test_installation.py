@@ -98,10 +98,12 @@ def test_a_file_that_is_no_whole_backup_changes_nothing(used, tmp_path):
         assert_refused(used.run("restore", "--data", used.data), saying="stop it first")
 
 
-def test_a_new_host_is_rebuilt_from_the_secrets_and_both_backups(used, stack):
+def test_a_new_host_is_rebuilt_from_the_secrets_the_ledger_and_both_backups(used, stack):
     restore = ("restore", "--data", used.data, "--keys", used.keys)
     assert_refused(stack.run(*restore), saying="MEMSTEWARD_MASTER_KEYS")
     shutil.copy(used.home / "secrets.env", stack.home)
+    assert_refused(stack.run(*restore), saying="put the ledger back")
+    shutil.copytree(used.home / "ledger", stack.home / "ledger")
     assert stack.run(*restore).returncode == 0
 
     stack.key = used.key

@@ -80,6 +80,10 @@ def review_batch(project):
 
 
 @supplies("subject_id", on="console:reveal")
+@supplies("subject_id", on="console:erase_subject")
+@supplies("subject_id", on="console:export_subject")
+@supplies("subject_id", on="console:place_hold")
+@supplies("subject_id", on="console:release_hold")
 def subject_with_a_secret(project):
     with editing_user(project, "walker", USER) as edit:
         return edit.subject.id
