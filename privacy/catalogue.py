@@ -132,6 +132,7 @@ declare(
 declare(
     "integrations.Webhook",
     plain="name url events sealed_secrets old_secret_until paused outages resting_until created_at",
+    wrapped={"sealed_secrets": "secrets_binding"},
 )
 declare(
     "integrations.Delivery",

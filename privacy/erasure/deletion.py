@@ -74,7 +74,7 @@ def delete_part(erasure: Erasure, edits: Sequence[Edit]) -> None:
 
 
 def rows_in_part(entry: Entry, erasure: Erasure, memory_ids: Sequence[UUID]) -> QuerySet[Any]:
-    """The rows that belong to these memories or to the erasure's sessions, or are made from them."""
+    """The rows that belong to these memories or the erasure's sessions, or are made of them."""
     rows, inside = entry.rows_of(erasure.subject_ids), Q(pk__in=[])
     if entry.partial == Partial.DELETE:
         return rows

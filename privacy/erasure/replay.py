@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Count, Max
 
-from privacy.erasure import chat, holds, ledger, scopes, signing, tokens, workflow
+from privacy.erasure import chat, holds, ledger, recipients, scopes, signing, tokens, workflow
 from privacy.erasure.ledger import Kind
 from privacy.erasure.tokens import Claims, NotGenuine
 from privacy.models import Erasure, LedgerEntry
@@ -18,7 +18,8 @@ from profiles import forgetting, outbox, tombstones
 from profiles.edits import SCHEDULER, Edit
 from profiles.errors import NotAllowed
 from profiles.keystore.models import LedgerMark
-from profiles.models import Evidence, Project, Tombstone
+from profiles.models import Evidence, Project, Subject, Tombstone
+from profiles.sealing import Keyring
 
 Status, Step = Erasure.Status, Erasure.Step
 HOLD_RESTORED = "Placed again after a restore: the ledger says that this request was on hold."
@@ -41,6 +42,11 @@ def catch_up(*, starting: bool = False) -> int:
             ledger.signing_key()
     due = Erasure.objects.runnable().filter(id__in=replayed).order_by("cutoff")
     ids = list(due.values_list("id", flat=True))
+    # Recipients may not have heard of an unfinished one. A finished one is not news, and its
+    # user may since have come back to them.
+    for erasure in due.filter(receipt="", recipients=None):
+        subjects = Keyring().open_all(Subject.objects.filter(id__in=erasure.subject_ids))
+        recipients.enlist(erasure, [subject.user_id for subject in subjects])
     for erasure_id in ids:
         workflow.run(erasure_id, wait=True)
     _destroy_restored_keys()

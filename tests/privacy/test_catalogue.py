@@ -46,3 +46,12 @@ def test_nothing_that_outlives_an_erasure_is_sealed_or_tied_to_the_subject():
             ]
             assert not entry.is_sealed, entry.model
             assert not cascades, entry.model
+
+
+def test_whatever_the_master_key_wraps_is_declared_so_that_rotation_reaches_it():
+    under_other_keys = {"privacy.Erasure.sealed_user_ids"}
+    for entry in catalogue.entries():
+        label, wrapped = entry.model._meta.label, dict(entry.wrapped)
+        for column in entry.plain:
+            if column.startswith(("sealed_", "wrapped")):
+                assert column in wrapped or f"{label}.{column}" in under_other_keys, label

@@ -1,5 +1,6 @@
 """A request in chat hides at once, and erases once somebody has confirmed it."""
 
+from profiles.models import Turn
 from tests.support.api import EVERY_STATUS, run_scheduler, run_worker
 from tests.support.erasing import ask_in_chat, erase, erasures, readable, state_of
 
@@ -19,13 +20,15 @@ def test_an_unconfirmed_request_stays_hidden_and_erases_nothing(api, clock):
 def test_the_users_yes_erases_the_memory_and_the_words_of_the_request(api):
     api.write("basic.home", "Lyon")
     api.write("preference.food", "olives")
-    api.say("Forget that I live in Lyon")
+    api.say("never mind where I said my home is")
+    ask_in_chat(api, "Lyon", turn_id=Turn.objects.get().id)
 
     api.answer(api.questions()[0], "yes")
     run_worker()
 
     assert [(each["channel"], each["status"]) for each in erasures(api)] == [("chat", "complete")]
     assert "Lyon" not in readable()
+    assert not Turn.objects.exists()
     assert api.values() == ["olives"]
 
 

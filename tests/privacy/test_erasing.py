@@ -133,11 +133,11 @@ def test_events_are_ignored_until_the_user_chats_again_and_starts_clean(api):
     api.write("preference.food", "olives")
     erase(api)
 
-    api.event("e1", "order", facts={"tier": "gold"})
+    api.event("e1", "order", facts={"tier": "high"})
     assert not Subject.objects.exists()
 
     api.say("hello there")
-    api.event("e2", "order", facts={"tier": "gold"})
+    api.event("e2", "order", facts={"tier": "high"})
     assert api.subject().events.count() == 1
     assert "olives" not in api.values(EVERY_STATUS)
 

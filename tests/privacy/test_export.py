@@ -7,14 +7,14 @@ from tests.support.api import ok
 
 def test_the_export_holds_every_kind_of_record_of_one_user_only(api):
     api.say("I live in Lyon", {"role": "assistant", "content": "A fine city"})
-    api.event("order-77", "order", facts={"tier": "gold"})
+    api.event("order-77", "order", facts={"tier": "high"})
     api.recall("where do I live")
     api.write("basic.home", "Oslo", user_id="bo")
 
     export = ok(api.get("users/export", user_id="ada"))
 
     records = export["records"]
-    assert {memory["value"] for memory in export["memories"]} == {"Lyon", "gold"}
+    assert {memory["value"] for memory in export["memories"]} == {"Lyon", "high"}
     assert "A fine city" in [turn["content"].get("text") for turn in records["turn"]]
     assert records["event"][0]["content"] == {"id": "order-77"}
     assert records["recall"][0]["returned_ids"]

@@ -132,14 +132,14 @@ def test_a_value_that_was_corrected_away_is_erased_from_turns_too(api):
 def test_queued_turns_and_events_lose_the_fact_and_teach_the_rest(api):
     home = api.write("basic.home", "Lyon")
     api.say("I live in Lyon", "I work at Acme", wait=False)
-    api.event("e1", "profile", facts={"home": "Lyon", "tier": "gold"}, wait=False)
+    api.event("e1", "profile", facts={"home": "Lyon", "tier": "high"}, wait=False)
     started = ok(api.post("erasures", user_id="ada", scope="memory", memory_ids=[home["id"]]))
 
     workflow.run(started["id"])
     assert "Lyon" not in readable()
     run_worker()
 
-    assert sorted(api.values(EVERY_STATUS)) == ["Acme", "gold"]
+    assert sorted(api.values(EVERY_STATUS)) == ["Acme", "high"]
 
 
 def test_a_resent_window_does_not_bring_it_back(api):

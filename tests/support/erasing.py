@@ -39,13 +39,13 @@ def claims_of(erasure):
     return jwt.decode(erasure["receipt"], key, ["EdDSA"])
 
 
-def ask_in_chat(api, words="", user_id=USER_ID):
+def ask_in_chat(api, words="", user_id=USER_ID, turn_id=None):
     """What the pipeline does on hearing "forget `words`" or, without them, "delete my data"."""
     flags = frozenset([Flag.FORGET if words else Flag.ERASE])
     said = {"value": words, "text": words, "quote": words, "language": "en", "confidence": 1}
     with api.editing(user_id) as edit:
         request = Candidate(field="basic.note", flags=flags, **said)
-        forgetting.obey(edit, request, Origin(said_at=edit.now))
+        forgetting.obey(edit, request, Origin(said_at=edit.now, turn_id=turn_id))
     run_worker()
     return erasures(api, user_id=user_id)[-1]
 
