@@ -1,14 +1,12 @@
 """Celery's entry points. Each takes ids only, and can run twice."""
 
-from datetime import timedelta
 from uuid import UUID
 
 from celery import shared_task
-from django.db import connection
 
 from privacy.erasure import audit, inactivity, ledger, partitions, recipients, replay, workflow
 from privacy.models import Erasure
-from profiles.dispatch import redis_client, send
+from profiles.dispatch import send
 
 
 @shared_task
@@ -42,11 +40,7 @@ def tend_ledger() -> None:
 
 @shared_task
 def tend_vectors() -> None:
-    """Once a day, and soon after Postgres has started: a crash empties the partitions."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_postmaster_start_time()")
-        marker = f"vectors-tended:{cursor.fetchone()[0].timestamp()}"
-    if redis_client().set(marker, 1, nx=True, ex=timedelta(days=1)):
+    if partitions.claim_tending():
         send("privacy.tasks.rewrite_partition", 0)
 
 

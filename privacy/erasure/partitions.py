@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from psycopg.errors import LockNotAvailable
 
 from privacy.erasure import locks
 from profiles import vectors
+from profiles.dispatch import redis_client
 from profiles.edits import SCHEDULER, editing
 from profiles.errors import Gone
 from profiles.models import SealedVector, Subject
@@ -38,6 +40,14 @@ def partitions_of(subject_ids: Collection[UUID]) -> list[int]:
             {"count": PARTITIONS, "ids": list(subject_ids)},
         )
         return [number for (number,) in cursor.fetchall()]
+
+
+def claim_tending() -> bool:
+    """True once a day, and once after Postgres has started: a crash empties the partitions."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_postmaster_start_time()")
+        marker = f"vectors-tended:{cursor.fetchone()[0].timestamp()}"
+    return bool(redis_client().set(marker, 1, nx=True, ex=timedelta(days=1)))
 
 
 def rewrite(number: int) -> None:

@@ -105,7 +105,8 @@ def run_worker():
         process_queue(subject_id)
     while outbox.deliver_batch():
         pass
-    for erasure_id in Erasure.objects.open().order_by("requested_at").values_list("id", flat=True):
+    unfinished = Erasure.objects.open().order_by("requested_at").values_list("id", flat=True)
+    for erasure_id in (*unfinished, *workflow.unrecorded()):
         workflow.run(erasure_id)
     outbox.deliver_batch()
 
