@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -57,7 +58,8 @@ def _postgres(parameters: dict[str, Any]) -> dict[str, Any]:
         **{setting: parameters.pop(name, "") for setting, name in names.items()},
         "CONN_MAX_AGE": None,
         # Bound on the server, a vector is never part of a statement's text.
-        "OPTIONS": {"server_side_binding": True, **parameters},
+        # Only the statements of profiles.prepared are ever prepared.
+        "OPTIONS": {"server_side_binding": True, "prepare_threshold": sys.maxsize, **parameters},
     }
 
 

@@ -14,9 +14,11 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 _django = get_wsgi_application()
 
 from memsteward.warmup import warm_up  # noqa: E402 - it needs the apps loaded
+from profiles.recall import upkeep  # noqa: E402
 
 get_resolver().reverse_dict  # noqa: B018 - imports every view
 warm_up()
+upkeep.start()
 request_started.connect(drop_dead_connections)
 
 

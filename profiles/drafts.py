@@ -25,6 +25,7 @@ class Draft:
     subject_id: UUID
     stored: Stored = lambda claim, vector: Neighbourhood([], 0)
     entries: list[Entry] = field(default_factory=list)
+    erased_since: Callable[[Memory], bool] = lambda claim: False
 
     def consider(
         self, candidates: list[Candidate], origin: Origin
@@ -56,6 +57,9 @@ class Drafter(Judge):
     def __init__(self, draft: Draft, origin: Origin) -> None:
         super().__init__(draft.standing, draft.subject_id, origin)
         self.draft = draft
+
+    def erased_since(self, claim: Memory) -> bool:
+        return self.draft.erased_since(claim)
 
     def neighbourhood(self, claim: Memory) -> Neighbourhood:
         near = self.draft.stored(claim, self.vector(claim))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
 import orjson
-from django.db import models
+from django.db import connections, models, router
 
 from profiles import ciphers
 from profiles.keystore.models import Key
@@ -106,9 +106,14 @@ class Keyring:
     def fetch(self, sealed: Iterable[bytes | memoryview]) -> None:
         missing = list({key_id_of(blob) for blob in sealed if blob} - self._secrets.keys())
         for start in range(0, len(missing), KEYS_PER_QUERY):
-            keys = Key.objects.filter(id__in=missing[start : start + KEYS_PER_QUERY])
-            for key_id, wrapped in keys.values_list("id", "wrapped"):
-                self._unwrap(bytes(key_id), bytes(wrapped))
+            some = missing[start : start + KEYS_PER_QUERY]
+            # Recall comes this way, and the ORM would take longer than the query.
+            with connections[router.db_for_read(Key)].cursor() as cursor:
+                marks = ", ".join(["%s"] * len(some))
+                table = Key._meta.db_table
+                cursor.execute(f"SELECT id, wrapped FROM {table} WHERE id IN ({marks})", some)
+                for key_id, wrapped in cursor.fetchall():
+                    self._unwrap(bytes(key_id), bytes(wrapped))
 
     def new_key(self, subject_id: UUID, purpose: str) -> bytes:
         """Seal this purpose under a fresh key from now on. Returns the key's id."""

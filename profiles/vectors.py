@@ -1,6 +1,6 @@
 """Embeddings: sealed with their memory, with a working copy in pgvector that can always be lost."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from pgvector import Vector as PgVector
 
 from profiles.encoder.runtime import encoder
 from profiles.models import Memory, SealedVector
+from profiles.prepared import run
 from profiles.sealing import Keyring
 from profiles.vocabulary import LIVE
 
@@ -85,18 +86,24 @@ def similarities(
     return {memory_id: scanned[memory_id] for memory_id in memory_ids if memory_id in scanned}
 
 
-def load(ring: Keyring, subject_id: UUID, memory_ids: Collection[UUID]) -> dict[UUID, Vector]:
-    """These memories' embeddings: working copies where there are any, as they need no opening."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT memory_id, vector_send(embedding) FROM {TABLE} "
-            "WHERE subject_id = %s AND memory_id = ANY(%s)",
-            [subject_id, list(memory_ids)],
-        )
-        found = {
-            id_: np.frombuffer(sent, ">f4", offset=4).astype(np.float32) for id_, sent in cursor
-        }
-    if missing := [memory_id for memory_id in memory_ids if memory_id not in found]:
+def load(
+    ring: Keyring, subject_id: UUID, memory_ids: Sequence[UUID], *, only: bool
+) -> list[Vector | None]:
+    """Working copies where there are any, as they need no opening. None for one just erased.
+
+    Without `only`, the memories are taken to be most of the subject's, and all copies are read.
+    """
+    if not memory_ids:
+        return []
+    sql = f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} WHERE subject_id = %s"
+    # A plan made in advance would have to lock every partition.
+    if only:
+        rows = run(f"{sql} AND memory_id = ANY(%s)", [subject_id, [*memory_ids]], prepare=False)
+    else:
+        rows = run(sql, [subject_id], prepare=False)
+    # pgvector sends four bytes of header, and then big-endian floats.
+    found = {id_: np.frombuffer(sent, ">f4", offset=4).astype(np.float32) for id_, sent in rows}
+    if missing := [memory_id for memory_id in memory_ids if memory_id.bytes not in found]:
         for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
-            found[row.memory_id] = row.vector
-    return found
+            found[row.memory_id.bytes] = row.vector
+    return [found.get(memory_id.bytes) for memory_id in memory_ids]

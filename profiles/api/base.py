@@ -39,6 +39,7 @@ class ApiView(APIView):
     scopes: ClassVar[dict[str, ApiKey.Scope]]
     # A POST that changes nothing, so that a stale stored answer can be made afresh.
     only_reads = False
+    read_version: int | None = None
     # A POST whose answer holds a user's words sets this, so that erasure reaches the stored copy.
     answers_about: UUID | None = None
 
@@ -70,6 +71,7 @@ class ApiView(APIView):
                 handle,
                 lambda: self.answers_about,
                 only_reads=self.only_reads,
+                read_version=self.read_version,
             )
 
     def body(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:

@@ -38,10 +38,12 @@ def answer_once(
     about: Callable[[], UUID | None],
     *,
     only_reads: bool,
+    read_version: int | None = None,
 ) -> Response:
     """`about` names the subject whose words the answer holds, once it has been made.
 
-    A call that `only_reads` is run again instead, if that subject has changed since.
+    A call that `only_reads` is run again instead, if that subject has changed since the
+    `read_version` at which the call found it.
     """
     lookup = ciphers.keyed_hash("idempotency", project.id, request.path, request.headers[HEADER])
     digest = ciphers.keyed_hash(orjson.dumps(request.data, option=orjson.OPT_SORT_KEYS))
@@ -56,17 +58,19 @@ def answer_once(
             stored.delete()
         if response.status_code < 300:
             answer = StoredAnswer(project=project, lookup=lookup, request_digest=digest)
-            keep(answer, response, about())
+            keep(answer, response, about(), read_version)
         return response
 
 
-def keep(answer: StoredAnswer, response: Response, subject_id: UUID | None) -> None:
+def keep(answer: StoredAnswer, response: Response, subject_id: UUID | None, read_version: int | None) -> None:
     answer.status_code, body = response.status_code, dump_json(response.data)
     if subject_id is None:
         answer.sealed = ciphers.wrap(body, answer.id.bytes)
         answer.save(force_insert=True)
         return
     with suppress(Gone), editing(subject_id, PIPELINE) as edit:
+        if read_version not in (None, edit.subject.version):
+            return  # It may hold words that were deleted while it was being made.
         answer.subject = edit.subject
         content = {"body": orjson.Fragment(body), "version": edit.subject.version}
         edit.ring.seal(answer, content).save(force_insert=True)

@@ -1,14 +1,17 @@
-from typing import Any
+from typing import Any, ClassVar
 
+from django.core.exceptions import RequestDataTooBig
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
+from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from profiles.api.authentication import ApiKeyAuthentication, find_key, find_key_and_subject
 from profiles.api.base import ApiView
 from profiles.api.fields import Probability, UserQuerySerializer, optional_text
 from profiles.api.recall_shapes import GraphSerializer, ProfileSerializer, RecalledSerializer
-from profiles.models import ApiKey
+from profiles.models import ApiKey, Subject
 from profiles.recall.answering import Ask, profile_of, recall_for
 from profiles.recall.graph import graph_of
 
@@ -45,11 +48,38 @@ class RecallSerializer(ProfileQuerySerializer):
     include_pending = s.BooleanField(default=False, help_text="Also return unconfirmed guesses.")
 
 
-def present(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
+class SubjectView(ApiView):
+    """A view of the hot path. It finds its key and its subject in one query.
+
+    Its serializer is built once, which takes DRF longer than checking a request does.
+    """
+
+    inputs: ClassVar[s.Serializer[Any]]
+
+    def perform_authentication(self, request: Request) -> None:
+        secret = ApiKeyAuthentication().secret_in(request)
+        self.found: Subject | None = None
+        try:
+            sent = request.data if request.method == "POST" else request.query_params.dict()
+            checked = self.inputs.run_validation(sent)
+        except (APIException, RequestDataTooBig) as error:
+            # As in every view, a wrong key, scope or method is reported before wrong input.
+            self.checked: dict[str, Any] | Exception = error
+            request.auth = find_key(secret)
+        else:
+            self.checked = {name: value for name, value in checked.items() if value is not None}
+            request.auth, self.found = find_key_and_subject(secret, self.checked.pop("user_id"))
+            self.read_version = self.found.version if self.found else None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        if isinstance(self.checked, Exception):
+            raise self.checked
+        return self.checked
 
 
-class RecallView(ApiView):
+class RecallView(SubjectView):
+    inputs = RecallSerializer()
     scopes = {"POST": ApiKey.Scope.READ}
     only_reads = True
 
@@ -61,13 +91,12 @@ class RecallView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """The memories that bear on a query, and a block of context for the reply's prompt."""
-        given = present(self.body(RecallSerializer))
-        subject = self.subject(given.pop("user_id"))
-        self.answers_about = subject.id if subject else None
-        return Response(recall_for(self.project, subject, Ask(**given)))
+        self.answers_about = self.found.id if self.found else None
+        return Response(recall_for(self.project, self.found, Ask(**self.given)))
 
 
-class ProfileView(ApiView):
+class ProfileView(SubjectView):
+    inputs = ProfileQuerySerializer()
     scopes = {"GET": ApiKey.Scope.READ}
 
     @extend_schema(
@@ -78,11 +107,11 @@ class ProfileView(ApiView):
     )
     def get(self, request: Request) -> Response:
         """A user's always-on profile, with session state over the lasting values."""
-        given = present(self.query(ProfileQuerySerializer))
-        return Response(profile_of(self.project, self.subject(given.pop("user_id")), **given))
+        return Response(profile_of(self.project, self.found, **self.given))
 
 
-class GraphView(ApiView):
+class GraphView(SubjectView):
+    inputs = GraphQuerySerializer()
     scopes = {"GET": ApiKey.Scope.READ}
 
     @extend_schema(
@@ -93,5 +122,4 @@ class GraphView(ApiView):
     )
     def get(self, request: Request) -> Response:
         """A user's preference graph, whole or pruned to a query."""
-        given = present(self.query(GraphQuerySerializer))
-        return Response(graph_of(self.project, self.subject(given.pop("user_id")), **given))
+        return Response(graph_of(self.project, self.found, **self.given))

@@ -1,24 +1,32 @@
 """The entry points of recall, for the REST API, the adapters and the pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import cast
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.utils import timezone
 
 from profiles import hot_path, questions
 from profiles.intake.sessions import session_lookup
-from profiles.models import Memory, Project, Recall, Subject
+from profiles.models import Memory, Project, Subject
 from profiles.policy.schema import Policy
-from profiles.presenting import memory_json
 from profiles.recall import log
+from profiles.recall.cache import CACHE, Kept
 from profiles.recall.context import Context
+from profiles.recall.conversation import hear_once, session_turns
+from profiles.recall.guesses import pending_guesses
 from profiles.recall.holdout import withheld_from
-from profiles.recall.portrait import Json, Ranking, Viewpoint
+from profiles.recall.polishing import polish
+from profiles.recall.portrait import Hit, Json, Viewpoint
+from profiles.recall.queries import Query, combined, query_of, turns_of
 from profiles.recall.reading import Reading, View, read
-from profiles.recall.relevance import Query
-from profiles.vocabulary import HAN, LATIN_WORD, Language, language_of
+from profiles.vocabulary import HAN, LATIN_WORD, Language, Status, language_of
+
+# The encoder lets go of the interpreter, so it can run while a subject is being loaded.
+ENCODING = ThreadPoolExecutor(8, "recall-encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +45,6 @@ class Ask:
     include_pending: bool = False
     # Off for a caller that cannot put a question to the user, so that none is used up.
     with_questions: bool = True
-    # Narrows `memories`, before `limit` is applied.
-    only: Callable[[Memory], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,61 +60,48 @@ class Answer:
     onboarding: list[Json]
 
 
+@dataclass(frozen=True)
+class Composed:
+    view: View
+    hits: list[Hit]
+    context: Context
+
+
 def recall(project: Project, user_id: str, ask: Ask) -> Answer:
     return recall_for(project, Subject.objects.named(project, user_id).first(), ask)
 
 
 def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
     """`subject` must have been read just now: its version says whether a cache still holds."""
-    now, policy = timezone.now(), project.policy
-    reading = read(subject, policy, ask.session_id, now)
     viewpoint = Viewpoint(language_for(ask, subject), ask.scene, ask.agent)
-    query = Query.of(ask.query, ask.history)
-    view = reading.view(viewpoint)
-    ranking, eligible = compose(view, query, ask)
-    context = eligible
-    if withheld := withheld_from(project, subject.id) if subject else frozenset():
-        view = reading.view(replace(viewpoint, withheld=withheld))
-        ranking, context = compose(view, query, ask)
-    answer = answer_of(view, ranking, context)
+    reading, query = prepare(subject, project.policy, ask, viewpoint)
+    subject, view = reading.subject, reading.view(viewpoint)
+    polish(project, reading, view)
+    shown = eligible = compose(view, query, ask)
+    if subject and (withheld := withheld_from(project, subject.id)):
+        shown = compose(reading.view(replace(viewpoint, withheld=withheld)), query, ask)
+    if ask.include_pending and query:
+        seen_from, cut_off = shown.view.portrait.viewpoint, cut_off_for(ask, project.policy)
+        guesses = pending_guesses(reading, seen_from, query, ask.limit, cut_off)
+        hits = sorted([*shown.hits, *guesses], key=lambda hit: -hit.score)
+        shown = replace(shown, hits=hits[: ask.limit])
+    answer = answer_of(reading, shown)
     if subject and ask.with_questions:
         answer.questions.extend(questions.hand_out(subject, viewpoint.language, ask.agent))
-    tokens: dict[str, int] = {}
-    for item, count in context.injected.items():
-        tokens[item.memory.field] = tokens.get(item.memory.field, 0) + count
-    entry = Recall(
-        id=answer.id,
-        project_id=project.id,
-        subject_id=subject.id if subject else None,
-        session_lookup=session_lookup(subject, ask.session_id)
-        if subject and ask.session_id
-        else b"",
-        scene=ask.scene,
-        agent=ask.agent,
-        language=viewpoint.language,
-        first_turn=not ask.history,
-        policy_version=project.policy_version,
-        returned_ids=[hit.item.memory.id for hit in ranking.hits],
-        returned_fields=[hit.item.memory.field for hit in ranking.hits],
-        scores=[hit.score for hit in ranking.hits],
-        eligible_ids=[item.memory.id for item in eligible.injected],
-        injected_ids=[item.memory.id for item in context.injected],
-        eligible_fields=sorted({item.memory.field for item in eligible.injected}),
-        injected_fields=sorted(tokens),
-        field_tokens=tokens,
-        withheld=sorted(withheld),
-        injected_outdated=any(map(view.portrait.is_outdated, context.injected)),
-        at=now,
+    log.record(
+        {"id": answer.id}
+        | circumstances(project, subject, ask, reading.now)
+        | outcome(shown, eligible.context)
     )
-    log.record(entry)
     return answer
 
 
 def recall_unsaved(policy: Policy, memories: Sequence[Memory], ask: Ask) -> Answer:
     """What a recall would answer if these, a rehearsal's, were all that is known. Logs nothing."""
-    reading = Reading(policy, timezone.now(), overlay=hot_path.Overlay(list(memories)))
+    now = timezone.now()
+    reading = Reading(Kept(policy, now), now, overlay=hot_path.Overlay(list(memories)))
     view = reading.view(Viewpoint(language_for(ask, None), ask.scene, ask.agent))
-    return answer_of(view, *compose(view, Query.of(ask.query, ask.history), ask))
+    return answer_of(reading, compose(view, query_of(ask.query, ask.history), ask))
 
 
 def profile_of(
@@ -119,30 +112,96 @@ def profile_of(
     scene: str = "",
     agent: str = "",
 ) -> Json:
-    """As `GET profile` gives it."""
+    """As `GET profile` gives it. No holdout applies: no recall is logged that could measure one."""
     reading = read(subject, project.policy, session_id, timezone.now())
-    return reading.view(Viewpoint(spoken_by(subject), scene, agent)).profile
+    view = reading.view(Viewpoint(spoken_by(subject), scene, agent))
+    polish(project, reading, view)
+    return view.profile
 
 
-def compose(view: View, query: Query, ask: Ask) -> tuple[Ranking, Context]:
-    default = view.portrait.policy.recall.min_relevance
-    cut_off = default if ask.min_relevance is None else ask.min_relevance
-    ranking = view.portrait.rank(query, ask.limit, cut_off, ask.only)
-    return ranking, view.composer.compose(ranking, ask.max_tokens)
+def prepare(
+    subject: Subject | None, policy: Policy, ask: Ask, viewpoint: Viewpoint
+) -> tuple[Reading, Query | None]:
+    """There is no query where there is nothing to rank, or nothing to rank by."""
+    now, turns = timezone.now(), turns_of(ask.query, ask.history)
+    if subject is None or not any(turns):
+        return read(subject, policy, ask.session_id, now), None
+    earlier = CACHE.peek(subject.id)
+    known = earlier.heard if earlier else {}
+    if CACHE.current(subject, policy, now) and not hot_path.has_overlay(subject, now):
+        reading, heard = read(subject, policy, ask.session_id, now), hear_once(turns, known)
+    else:
+        hearing = ENCODING.submit(hear_once, turns, known)
+        reading = read(subject, policy, ask.session_id, now)
+        reading.view(viewpoint).warm()
+        heard = hearing.result()
+        reading.kept.heard.update(zip(turns, heard, strict=True))
+    if len(heard) == 1 and heard[0].is_follow_up and ask.session_id and subject.turn_count:
+        turns = turns_of(ask.query, session_turns(subject, ask.session_id))
+        heard = hear_once(turns, reading.kept.heard)
+    return reading, combined(heard)
 
 
-def answer_of(view: View, ranking: Ranking, context: Context) -> Answer:
-    portrait = view.portrait
-    found = [hit.item.memory for hit in ranking.hits]
-    evidence = portrait.snapshot.evidence(found)
+def cut_off_for(ask: Ask, policy: Policy) -> float:
+    return policy.recall.min_relevance if ask.min_relevance is None else ask.min_relevance
+
+
+def compose(view: View, query: Query | None, ask: Ask) -> Composed:
+    ranking = view.portrait.rank(query, ask.limit, cut_off_for(ask, view.portrait.policy))
+    return Composed(view, ranking.hits, view.composer.compose(ranking, ask.max_tokens))
+
+
+def answer_of(reading: Reading, shown: Composed) -> Answer:
+    presented = reading.present([hit.item for hit in shown.hits])
     memories = [
-        memory_json(m, portrait.policy, evidence[m.id], [r.id for r in portrait.rivals(m)])
-        | {"score": hit.score, "unconfirmed": False}
-        for m, hit in zip(found, ranking.hits, strict=True)
+        memory | {"score": hit.score, "unconfirmed": memory["status"] == Status.PENDING}
+        for memory, hit in zip(presented, shown.hits, strict=True)
     ]
+    portrait = shown.view.portrait
     return Answer(
-        uuid4(), memories, view.profile, context.text, [], portrait.directives, portrait.onboarding
+        id=log.new_id(),
+        memories=memories,
+        profile=shown.view.profile,
+        context=shown.context.text,
+        questions=[],
+        directives=portrait.directives,
+        onboarding=portrait.onboarding,
     )
+
+
+def circumstances(project: Project, subject: Subject | None, ask: Ask, now: datetime) -> log.Entry:
+    session = session_lookup(subject, ask.session_id) if subject and ask.session_id else b""
+    return {
+        "project_id": project.id,
+        "subject_id": subject.id if subject else None,
+        "session_lookup": session,
+        "session_gap": project.policy.limits.session_gap.total_seconds(),
+        "scene": ask.scene,
+        "agent": ask.agent,
+        "first_turn": not ask.history,
+        "policy_version": project.policy_version,
+        "at": now,
+    }
+
+
+def outcome(shown: Composed, eligible: Context) -> log.Entry:
+    portrait, injected = shown.view.portrait, shown.context.injected
+    tokens: dict[str, int] = {}
+    for item, count in injected.items():
+        tokens[item.memory.field] = tokens.get(item.memory.field, 0) + count
+    return {
+        "language": portrait.viewpoint.language,
+        "returned_ids": [hit.item.memory.id for hit in shown.hits],
+        "returned_fields": [hit.item.memory.field for hit in shown.hits],
+        "scores": [hit.score for hit in shown.hits],
+        "eligible_ids": [item.memory.id for item in eligible.injected],
+        "injected_ids": [item.memory.id for item in injected],
+        "eligible_fields": sorted({item.memory.field for item in eligible.injected}),
+        "injected_fields": sorted(tokens),
+        "field_tokens": tokens,
+        "withheld": sorted(portrait.viewpoint.withheld),
+        "injected_outdated": any(map(portrait.is_outdated, injected)),
+    }
 
 
 def language_for(ask: Ask, subject: Subject | None) -> Language:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil
 from typing import NamedTuple
 
 from profiles.models import Memory
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import PLACEHOLDER
-from profiles.recall.items import Item, count_tokens, inert
-from profiles.recall.portrait import Portrait, Ranking, as_sentence, join_sentences
+from profiles.recall.items import Item, as_sentence, count_tokens, inert, join_sentences
+from profiles.recall.portrait import Portrait, Ranking
 from profiles.text.pasted import CONTEXT_TAG
 from profiles.vocabulary import OWN_WORD, Language
 
@@ -116,6 +117,11 @@ class Page:
         if taken:
             self.sections[section] = taken
 
+    def fits(self, section: str, lines: Iterable[Line]) -> bool:
+        return (
+            self.layout.headings.get(section, 0) + sum(each.tokens for each in lines) <= self.room
+        )
+
     def items(self) -> set[Item | None]:
         return {line.item for lines in self.sections.values() for line in lines}
 
@@ -123,7 +129,7 @@ class Page:
         injected: dict[Item, int] = defaultdict(int)
         texts = {}
         for section, lines in self.sections.items():
-            parts = [line.text for line in lines]
+            parts = [line.text for line in lines if line.text]
             texts[section] = f'"{join_sentences(parts)}"' if section in PROSE else "\n".join(parts)
             for _, tokens, item in lines:
                 if item:
@@ -152,6 +158,24 @@ class Composer:
             for field, v in portrait.defaults.items()
         ]
 
+        # An LLM's wording of exactly the sentences of `summary`, once it has given one.
+        self.polished = ""
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(each.text for each in self.summary)
+
+    def whole_summary(self) -> str:
+        portrait = self.portrait
+        others = [*(each.item for each in self.noted if each.item), *portrait.limits]
+        rest = [as_sentence(item.words) for item in others if not item.memory.sensitivity]
+        return join_sentences([*([self.polished] if self.polished else self.sentences), *rest])
+
+    def polished_lines(self, text: str) -> list[Line]:
+        """One paragraph, whose tokens are shared out among the memories that it words."""
+        share = ceil(count_tokens(text) / len(self.summary))
+        return [Line(text, 0, None), *(Line("", share, each.item) for each in self.summary)]
+
     def compose(self, ranking: Ranking, max_tokens: int) -> Context:
         """Hard limits are given even if they alone are over the budget."""
         page = Page(self.layout, max_tokens)
@@ -170,7 +194,11 @@ class Composer:
         page.add("related", related, spare=spare)
         page.add("feedback", map(self.complaint, ranking.criticised), spare=spare)
         given = page.items()
-        page.add("summary", [each for each in self.summary if each.item not in given])
+        fluent = self.polished and self.polished_lines(self.polished)
+        if fluent and page.fits("summary", fluent):
+            page.add("summary", fluent)
+        else:
+            page.add("summary", [each for each in self.summary if each.item not in given])
         page.add("defaults", self.defaults)
         return page.finish()
 
@@ -198,7 +226,7 @@ class Composer:
         return [
             rival
             for rival in portrait.rivals(memory)
-            if rival.source in OWN_WORD and portrait.viewpoint.admits(rival, portrait.policy)
+            if rival.source in OWN_WORD and portrait.viewpoint.sees(rival)
         ]
 
     def complaint(self, item: Item) -> Line:

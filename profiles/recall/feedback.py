@@ -13,8 +13,7 @@ from profiles.models import Change, Feedback, Memory, Project, Proposal, Recall
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.reasons import Reason
 from profiles.recall import log
-from profiles.recall.snapshots import Signal
-from profiles.recall.weighing import net_feedback
+from profiles.recall.weighing import Signal, net_feedback
 from profiles.vocabulary import Status
 
 # The confidence that one full negative costs.
@@ -29,8 +28,7 @@ def give_feedback(
     project: Project, recall_id: UUID, signal: str, *, memory_id: UUID | None = None, actor: Actor
 ) -> Feedback:
     """A signal counts once for each recall, and a rating replaces its opposite."""
-    log.flush()
-    recall = Recall.objects.filter(project=project, id=recall_id).first()
+    recall = log.find(project, recall_id)
     if recall is None:
         raise Gone
     if recall.subject_id is None:

@@ -5,8 +5,8 @@ from django.utils import timezone
 from profiles.models import Project, Subject
 from profiles.recall.answering import spoken_by
 from profiles.recall.portrait import Json, Viewpoint
+from profiles.recall.queries import query_of
 from profiles.recall.reading import read
-from profiles.recall.relevance import Query
 from profiles.vocabulary import Language
 
 ROOT = "subject"
@@ -29,7 +29,7 @@ def graph_of(
     scores: dict[object, float] = {}
     items = portrait.items
     if query.strip():
-        hits = portrait.rank(Query.of(query), len(items), policy.recall.min_relevance).hits
+        hits = portrait.rank(query_of(query), len(items), policy.recall.min_relevance).hits
         items, scores = [hit.item for hit in hits], {hit.item: hit.score for hit in hits}
     nodes: list[Json] = [{"id": ROOT, "kind": "subject", "label": ""}]
     edges: list[Json] = []
@@ -55,4 +55,4 @@ def graph_of(
                 "score": scores.get(item),
             }
         )
-    return {"version": reading.version, "nodes": nodes, "edges": edges}
+    return {"version": reading.kept.version, "nodes": nodes, "edges": edges}

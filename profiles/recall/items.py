@@ -1,12 +1,18 @@
 """A memory made ready for ranking and for a prompt."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from math import ceil
 from typing import Self
 
+from profiles import decay
 from profiles.models import Memory
+from profiles.policy.schema import Policy
+from profiles.recall.holdout import is_hard_limit
 from profiles.recall.keywords import Terms, terms_of
+from profiles.recall.weighing import weight_of
 from profiles.vectors import Vector
 
 # Whatever could close the quotation or the tag around a memory, or hide text from a reader.
@@ -32,8 +38,32 @@ class Item:
     memory: Memory
     vector: Vector
     terms: Terms
-    words: str
+    is_hard_limit: bool
+    has_faded: bool
+    # Before feedback.
+    weight: float
 
     @classmethod
-    def of(cls, opened: Memory, vector: Vector) -> Self:
-        return cls(opened, vector, terms_of(opened.text), inert(opened.text))
+    def of(cls, opened: Memory, vector: Vector, policy: Policy, now: datetime) -> Self:
+        return cls(
+            opened,
+            vector,
+            terms_of(opened.text),
+            is_hard_limit(opened.field, policy),
+            decay.is_outdated(opened, policy, now),
+            weight_of(opened, policy, now),
+        )
+
+    @property
+    def words(self) -> str:
+        return inert(self.memory.text)
+
+
+def as_sentence(words: str) -> str:
+    if words.endswith((".", "!", "?", "。", "！", "？")):
+        return words
+    return words + ("。" if words[-1:] >= "\u3400" else ".")
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    return " ".join(sentences).replace("。 ", "。")

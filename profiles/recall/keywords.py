@@ -12,14 +12,15 @@ HAN_RUN = re.compile(r"[\u3400-\u9fff]+")
 WORD = re.compile(r"[^\W_\u3400-\u9fff]+")
 # A code such as K-4471 is also one term, however it is punctuated.
 CODE = re.compile(r"(?<![a-z\d])[a-z\d]++(?:[-_./][a-z\d]++)+")
+JOINT = re.compile(r"[-_./][a-z\d]")
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
-    by can could d did didn do does doesn doing don for from get give had has have having he her
-    here him his how i if in into is isn it its just know let like likes ll m me more most much my
-    need no not now of off ok okay on one only or other our out over please re really s shall she
-    should so some something such t tell than thank thanks that the their them then there these
-    they this those to too up us user ve very want was we well were what when where which while who
-    why will with would yes you your""".split()
+    by can could d did didn do does doesn doing don for from get give good great had has have having
+    he hello her here hey hi him his how i if in into is isn it its just know let like likes ll m me
+    more most much my need no not now of off oh ok okay on one only or other our out over please re
+    really s shall she should so some something such t tell than thank thanks that the their them
+    then there these they this those to too up us user ve very want was we well were what when where
+    which while who why will with would yes you your""".split()
 )
 STOP_CHARACTERS = re.compile(
     "喜欢|什么|怎么样?|可以|一[个些下点]|觉得|知道|[我你您他她它们的了是吗呢吧啊呀哦嗯很也都就和在有不这那]"
@@ -30,15 +31,24 @@ _local = threading.local()
 
 def terms_of(text: str) -> Terms:
     folded = unicodedata.normalize("NFKC", text).casefold()
-    if not hasattr(_local, "stemmer"):
+    try:
+        stemmer = _local.stemmer
+    except AttributeError:
         # A stemmer is not safe to share between threads, and its cache would keep users' words.
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    words = [word for word in WORD.findall(folded) if word not in STOP_WORDS]
-    terms: list[str] = _local.stemmer.stemWords(words)
-    terms += ["".join(WORD.findall(code)) for code in CODE.findall(folded)]
+        stemmer = _local.stemmer = Stemmer.Stemmer("english", 0)
+    terms: list[str] = stemmer.stemWords([w for w in WORD.findall(folded) if w not in STOP_WORDS])
+    if JOINT.search(folded):
+        terms += ["".join(WORD.findall(code)) for code in CODE.findall(folded)]
     if not folded.isascii():
         # Most Chinese words are one or two characters long, so pairs find them with no dictionary.
         for run in HAN_RUN.findall(STOP_CHARACTERS.sub(" ", folded)):
             terms += run
             terms += map(str.__add__, run, run[1:])
     return frozenset(terms)
+
+
+def rarity(term: str) -> float:
+    """What a match says before any memory is counted: little for one character, much for a code."""
+    if len(term) == 1:
+        return 0.4
+    return 1 if term.isalpha() or len(term) < 3 else 3

@@ -1,27 +1,26 @@
 """A subject as one agent sees them in one scene and session: all that no query changes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
-from profiles import decay
 from profiles.candidates import EPISODE_FIELD, NOTE_FIELD
 from profiles.models import Memory
 from profiles.policy.schema import Policy
 from profiles.questions import may_see
 from profiles.recall.directives import directives_for
-from profiles.recall.holdout import is_hard_limit, is_withheld
+from profiles.recall.holdout import is_withheld
 from profiles.recall.items import Item
-from profiles.recall.relevance import Index, Query
+from profiles.recall.queries import Query
+from profiles.recall.relevance import Index
 from profiles.recall.snapshots import Snapshot
-from profiles.recall.weighing import net_feedback, weight_of
+from profiles.recall.weighing import feedback_factor, net_feedback
 from profiles.vocabulary import Language, Lifetime, Polarity
 
 Json = dict[str, Any]
@@ -36,16 +35,30 @@ class Viewpoint:
     agent: str = ""
     withheld: frozenset[str] = frozenset()
 
-    def admits(self, memory: Memory, policy: Policy) -> bool:
-        return (
-            (not self.scene or memory.scene in ("", self.scene))
-            and may_see(memory.visible_to, self.agent)
-            and not (self.withheld and is_withheld(memory.field, self.withheld, policy))
-            and (
-                memory.confidence >= policy.recall.min_confidence
-                or is_hard_limit(memory.field, policy)
-            )
-        )
+    def sees(self, memory: Memory) -> bool:
+        in_scene = not self.scene or not memory.scene or memory.scene == self.scene
+        return in_scene and may_see(memory.visible_to, self.agent)
+
+    def select(self, items: Iterable[Item], policy: Policy) -> list[Item]:
+        least = policy.recall.min_confidence
+        seen = [
+            item
+            for item in items
+            if self.sees(item.memory) and (item.memory.confidence >= least or item.is_hard_limit)
+        ]
+        if self.withheld:
+            seen = [i for i in seen if not is_withheld(i.memory.field, self.withheld, policy)]
+        if not self.scene:
+            return seen
+        # Of a single-valued field, a scene's own value outranks the general one.
+        own = {item.memory.field for item in seen if item.memory.exclusive and item.memory.scene}
+        return [
+            item
+            for item in seen
+            if item.memory.scene
+            or item.memory.field not in own
+            or item.memory.lifetime == Lifetime.SESSION
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,55 +78,41 @@ class Portrait:
     """Shared between requests, like everything that it returns: never change any of it."""
 
     def __init__(
-        self,
-        snapshot: Snapshot,
-        items: Iterable[Item],
-        policy: Policy,
-        viewpoint: Viewpoint,
-        now: datetime,
+        self, snapshot: Snapshot, items: Iterable[Item], policy: Policy, viewpoint: Viewpoint
     ) -> None:
-        self.snapshot, self.policy, self.viewpoint, self.now = snapshot, policy, viewpoint, now
-        self.items = narrowest([i for i in items if viewpoint.admits(i.memory, policy)], viewpoint)
-        memories = [item.memory for item in self.items]
+        self.snapshot, self.policy, self.viewpoint = snapshot, policy, viewpoint
+        self.items = viewpoint.select(items, policy)
         self.feedback = {
-            memory.id: net_feedback(memory, snapshot.signals[memory.id])
-            for memory in (memories if snapshot.signals else ())
-            if memory.id in snapshot.signals
+            item: net_feedback(item.memory, snapshot.signals[item.memory.id])
+            for item in (self.items if snapshot.signals else ())
+            if item.memory.id in snapshot.signals
         }
-        self.weights = [weight_of(m, policy, now, self.feedback.get(m.id, 0)) for m in memories]
-        self.faded = {item for item in self.items if decay.is_outdated(item.memory, policy, now)}
+        self.criticised = {item for item, net in self.feedback.items() if net < 0}
+        factors = {item: feedback_factor(net) for item, net in self.feedback.items()}
+        self.weights = np.array([item.weight * factors.get(item, 1) for item in self.items])
         self.limits, self.session, self.lasting = self._always_on()
 
-    def rivals(self, memory: Memory) -> list[Memory]:
-        return self.snapshot.rivals.get(memory.id, [])
+    def rivals(self, memory: Memory) -> Sequence[Memory]:
+        return self.snapshot.rivals.get(memory.id, ()) if self.snapshot.rivals else ()
 
     def is_outdated(self, item: Item) -> bool:
-        return item in self.faded or bool(self.rivals(item.memory))
+        return item.has_faded or bool(self.rivals(item.memory))
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.items, self.policy)
+        return Index(self.items)
 
-    def rank(
-        self, query: Query, limit: int, cut_off: float, only: Callable[[Memory], bool] | None = None
-    ) -> Ranking:
-        if not self.items:
+    def rank(self, query: Query | None, limit: int, cut_off: float) -> Ranking:
+        if query is None or not self.items:
             return Ranking([], [])
         relevance = self.index.relevance(query)
-        scores = relevance * self.weights
-        order = np.argsort(-scores, kind="stable")
-        best = islice((i for i in order if only is None or only(self.items[i].memory)), limit)
-        hits = [Hit(self.items[i], round(float(scores[i]), 4)) for i in best]
-        criticised = []
-        if min(self.feedback.values(), default=0) < 0:
-            closest = np.argsort(-relevance, kind="stable")[:limit]
-            close = [self.items[i] for i in closest if relevance[i] >= cut_off]
-            criticised = [item for item in close if self.feedback.get(item.memory.id, 0) < 0]
-        return Ranking([hit for hit in hits if hit.score >= cut_off], criticised)
-
-    @cached_property
-    def by_field(self) -> dict[str, list[Memory]]:
-        return grouped(item.memory for item in self.items if item not in self.faded)
+        hits = [Hit(self.items[i], score) for i, score in best(relevance * self.weights, limit)]
+        closest = best(relevance, limit) if self.criticised else []
+        close = [self.items[i] for i, score in closest if score >= cut_off]
+        return Ranking(
+            [hit for hit in hits if hit.score >= cut_off],
+            [item for item in close if item in self.criticised],
+        )
 
     @cached_property
     def defaults(self) -> dict[str, str]:
@@ -135,7 +134,8 @@ class Portrait:
 
     @cached_property
     def directives(self) -> list[str]:
-        return directives_for(self.by_field, self.defaults, self.policy)
+        current = (item.memory for item in self.items if item.is_hard_limit or not item.has_faded)
+        return directives_for(grouped(current), self.defaults, self.policy)
 
     @cached_property
     def summarised(self) -> list[Item]:
@@ -143,17 +143,8 @@ class Portrait:
         return [
             item
             for item in self.lasting
-            if not item.memory.sensitivity and self.feedback.get(item.memory.id, 0) >= 0
+            if not item.memory.sensitivity and item not in self.criticised
         ]
-
-    @cached_property
-    def summary(self) -> str:
-        told = [item for item in self.limits if not item.memory.sensitivity]
-        return join_sentences(
-            item.words
-            for item in [*self.summarised, *told]
-            if item.memory.lifetime != Lifetime.SESSION
-        )
 
     @cached_property
     def fields(self) -> Json:
@@ -190,40 +181,34 @@ class Portrait:
 
     def _always_on(self) -> tuple[list[Item], list[Item], list[Item]]:
         """Hard limits, session state, and as much of the rest as the profile has room for."""
-        limits, session, rest = [], [], []
-        for item, weight in zip(self.items, self.weights, strict=True):
-            memory = item.memory
+        limits, session, places = [], [], {}
+        taken: dict[str, int] = defaultdict(int)
+        room = self.policy.limits.max_profile_entries
+        for row in np.argsort(-self.weights, kind="stable").tolist():
+            item = self.items[row]
+            memory, field = item.memory, item.memory.field
             if memory.lifetime == Lifetime.SESSION:
                 session.append(item)
-            elif is_hard_limit(memory.field, self.policy):
+            elif item.is_hard_limit:
                 limits.append(item)
-            elif item not in self.faded and memory.field != EPISODE_FIELD:
-                rest.append((round(weight, 2), memory.said_at, item))
-        rest.sort(key=lambda entry: entry[:2], reverse=True)
-        # Every field's best entry comes before any field's second, so that none crowds out another.
-        seen: dict[str, int] = defaultdict(int)
-        places = {}
-        for _, _, item in rest:
-            field = item.memory.field
-            seen[field] += 1
-            is_just_said = not item.memory.sealed
-            places[item] = (not is_just_said, seen[field], field == NOTE_FIELD, field[0] != "b")
-        room = max(self.policy.limits.max_profile_entries - len(limits), 0)
-        return limits, session, sorted(places, key=places.__getitem__)[:room]
+            elif taken[field] < room and not item.has_faded and field != EPISODE_FIELD:
+                # What was just said comes first. Then every field's best entry comes before any
+                # field's second, so that none crowds out another.
+                taken[field] += 1
+                is_basic = field.startswith("basic.")
+                places[item] = (
+                    bool(memory.sealed),
+                    taken[field],
+                    field == NOTE_FIELD,
+                    not is_basic,
+                )
+        return limits, session, sorted(places, key=places.__getitem__)[: max(room - len(limits), 0)]
 
 
-def narrowest(items: list[Item], viewpoint: Viewpoint) -> list[Item]:
-    """Of a single-valued field, a scene's own value outranks the general one."""
-    if not viewpoint.scene:
-        return items
-    own = {item.memory.field for item in items if item.memory.exclusive and item.memory.scene}
-    return [
-        item
-        for item in items
-        if item.memory.scene
-        or item.memory.field not in own
-        or item.memory.lifetime == Lifetime.SESSION
-    ]
+def best(scores: NDArray[np.floating], limit: int) -> list[tuple[int, float]]:
+    """The rows of the highest scores, with those scores."""
+    rows = np.argpartition(-scores, limit)[:limit] if len(scores) > limit else range(len(scores))
+    return sorted(((int(i), round(float(scores[i]), 4)) for i in rows), key=lambda hit: -hit[1])
 
 
 def grouped(memories: Iterable[Memory]) -> dict[str, list[Memory]]:
@@ -246,13 +231,3 @@ def default_json(field: str, value: str, policy: Policy) -> Json:
         "memory_ids": no_memories,
         "version": 0,
     }
-
-
-def as_sentence(words: str) -> str:
-    if words.endswith((".", "!", "?", "。", "！", "？")):
-        return words
-    return words + ("。" if words[-1:] >= "\u3400" else ".")
-
-
-def join_sentences(texts: Iterable[str]) -> str:
-    return " ".join(map(as_sentence, texts)).replace("。 ", "。")

@@ -1,55 +1,109 @@
 """Read a subject's portrait as it is at this moment."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import TypeVar
 
 from profiles import hot_path, vectors
 from profiles.models import Memory, Subject
 from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, instance, slot
+from profiles.presenting import memory_json
+from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
 from profiles.recall.items import Item
 from profiles.recall.portrait import Json, Portrait, Viewpoint
-from profiles.recall.snapshots import Snapshot, snapshot_of
+from profiles.recall.snapshots import evidence_of
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+MOST_VIEWS = 6
+MOST_TEXTS = 32
+SUBJECT = Prepared(lambda: Subject.objects.in_use().filter(id=slot("id")))
 
 
-@dataclass(frozen=True)
 class View:
-    portrait: Portrait
-    version: int
-
-    @cached_property
-    def composer(self) -> Composer:
-        return Composer(self.portrait)
+    def __init__(self, portrait: Portrait, version: int) -> None:
+        self.portrait, self.version = portrait, version
+        self.composer = Composer(portrait)
 
     @cached_property
     def profile(self) -> Json:
-        return {"version": self.version, **self.portrait.fields, "summary": self.portrait.summary}
+        summary = self.composer.whole_summary()
+        return {"version": self.version, **self.portrait.fields, "summary": summary}
+
+    def warm(self) -> None:
+        """Work out now what the answer will need anyway."""
+        _ = self.profile, self.portrait.index, self.portrait.directives, self.portrait.onboarding
+
+    def use_polished(self, summary: str) -> None:
+        self.composer.polished = summary
+        self.profile = self.profile | {"summary": self.composer.whole_summary()}
 
 
 @dataclass(frozen=True)
 class Reading:
-    policy: Policy
+    kept: Kept
     now: datetime
-    version: int = 0
-    snapshot: Snapshot = field(default_factory=Snapshot)
+    # As its row was when the memories were read; None for a user of whom nothing is known.
+    subject: Subject | None = None
     overlay: hot_path.Overlay = field(default_factory=hot_path.Overlay)
 
     def view(self, viewpoint: Viewpoint) -> View:
-        items = [item for item in self.snapshot.items if item.memory.id not in self.overlay.hides]
-        items += unsaved_items(self.overlay.memories)
-        return View(Portrait(self.snapshot, items, self.policy, viewpoint, self.now), self.version)
+        kept, overlay = self.kept, self.overlay
+        unsaved = frozenset((m.id, m.said_at, m.text) for m in overlay.memories)
+        key = (viewpoint, unsaved, frozenset(overlay.hides))
+        if view := kept.views.get(key):
+            return view
+        items = kept.snapshot.items
+        if overlay.hides:
+            items = [item for item in items if item.memory.id not in overlay.hides]
+        items = [*map(self.unsaved_item, overlay.memories), *items]
+        view = View(Portrait(kept.snapshot, items, kept.policy, viewpoint), kept.version)
+        return remember(kept.views, key, view, MOST_VIEWS)
+
+    def unsaved_item(self, memory: Memory) -> Item:
+        vector = self.kept.unsaved.get(memory.text)
+        if vector is None:
+            vector = remember(
+                self.kept.unsaved, memory.text, vectors.embed(memory.text), MOST_TEXTS
+            )
+        return Item.of(memory, vector, self.kept.policy, self.now)
+
+    def present(self, items: Sequence[Item]) -> list[Json]:
+        """In the API's shape. Evidence is opened only for what is recalled, and then once."""
+        kept = self.kept
+        new = [item for item in items if item not in kept.presented]
+        evidence = evidence_of([item.memory for item in new if item.memory.sealed])
+        fresh = {}
+        for item in new:
+            memory = item.memory
+            rivals = [rival.id for rival in kept.snapshot.rivals.get(memory.id, ())]
+            fresh[item] = memory_json(memory, kept.policy, evidence.get(memory.id, ()), rivals)
+            if memory.sealed:
+                kept.presented[item] = fresh[item]
+        return [fresh.get(item) or kept.presented[item] for item in items]
 
 
 def read(subject: Subject | None, policy: Policy, session_id: str | None, now: datetime) -> Reading:
+    overlay = hot_path.Overlay()
+    if subject and hot_path.has_overlay(subject, now):
+        overlay = hot_path.overlay_for(subject, policy, session_id)
+        if subject.due_at:
+            # Turns that were no longer queued have been written since the row was read.
+            subject = next((instance(Subject, row) for row in SUBJECT.rows(id=subject.id)), None)
     if subject is None:
-        return Reading(policy, now)
-    overlay = hot_path.overlay_for(subject, policy, session_id)
-    if hot_path.has_overlay(subject, now):
-        subject.refresh_from_db()
-    return Reading(policy, now, subject.version, snapshot_of(subject, now), overlay)
+        return Reading(Kept(policy, now), now)
+    kept = CACHE.current(subject, policy, now)
+    kept = kept or CACHE.load(subject.id, stamp_of(subject), policy, now)
+    return Reading(kept, now, subject, overlay)
 
 
-def unsaved_items(memories: Iterable[Memory]) -> list[Item]:
-    return [Item.of(memory, vectors.embed(memory.text)) for memory in memories]
+def remember(store: dict[Key, Value], key: Key, value: Value, most: int) -> Value:
+    """Starting afresh when full needs no lock, and costs only some work done again."""
+    if len(store) >= most:
+        store.clear()
+    store[key] = value
+    return value

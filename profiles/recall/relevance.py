@@ -1,37 +1,68 @@
 """How far each memory bears on a query, from 0 to 1."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from math import log
 
 import numpy as np
 
-from profiles import vectors
-from profiles.policy.schema import Policy
+from profiles.encoder.graph import Floats
 from profiles.recall.items import Item
-from profiles.recall.keywords import Terms, terms_of
-from profiles.vectors import Vector
+from profiles.recall.keywords import rarity
+from profiles.recall.projection import projection
+from profiles.recall.queries import Query
 
-
-@dataclass(frozen=True)
-class Query:
-    vector: Vector
-    terms: Terms
-
-    @classmethod
-    def of(cls, text: str, history: Sequence[str] = ()) -> Self:
-        vector = vectors.embed(text)
-        if history:
-            vector = vector + 0.5 * vectors.embed(" ".join(history[-3:]))
-        return cls(vector / np.linalg.norm(vector), terms_of(text))
+# What each kind of evidence adds, next to the cosine's 1.
+FACETS = 1.6
+FIELD = 0.2
+KEYWORDS = 0.3
+EVERY_KEYWORD = 0.5
+# The evidence that scores one half, and how much more multiplies the odds by e.
+MIDPOINT = 0.6
+SPREAD = 0.3
 
 
 class Index:
-    def __init__(self, items: Sequence[Item], policy: Policy) -> None:
-        self.items = items
-        self.matrix = np.array([item.vector for item in items])
+    """An exact scan: a subject has too few memories for an approximate index to pay."""
 
-    def relevance(self, query: Query) -> Vector:
-        cosines = (self.matrix @ query.vector).clip(0, 1)
-        shared = np.array([len(query.terms & item.terms) for item in self.items])
-        return 1 - (1 - cosines) * (1 - 0.6 * shared / max(len(query.terms), 1))
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.matrix = np.array([item.vector for item in items], np.float32)
+        self.terms = [item.terms for item in items]
+        self.field_rows = np.array(projection().field_rows(item.memory.field for item in items))
+
+    def relevance(self, query: Query) -> Floats:
+        model = projection()
+        direction = query.vector + FACETS * model.direction(query.wanted_facets)
+        evidence = self.matrix @ direction - model.memory_centre @ direction
+        evidence += FIELD * model.field_affinities(query.wanted_facets)[self.field_rows]
+        for row, amount in self.keyword_evidence(query).items():
+            evidence[row] += amount
+        relevance: Floats = 1 / (1 + np.exp((MIDPOINT - evidence) / SPREAD))
+        return relevance
+
+    def keyword_evidence(self, query: Query) -> dict[int, float]:
+        """Terms count by how few memories hold them. Holding all the latest turn's counts extra."""
+        asked = frozenset(query.terms)
+        holders: dict[str, list[int]] = defaultdict(list)
+        for row, terms in enumerate(self.terms):
+            if not asked.isdisjoint(terms):
+                for term in asked & terms:
+                    holders[term].append(row)
+        if not holders:
+            return {}
+        # Even in a tiny profile, a term that two memories share is still a telling one.
+        count = max(len(self.terms), 10)
+        whole = sum(map(rarity, query.latest_terms))
+        shared: dict[int, float] = defaultdict(float)
+        covered: dict[int, float] = defaultdict(float)
+        for term, rows in holders.items():
+            weight = query.terms[term] * rarity(term) * log(1 + count / len(rows), 1 + count)
+            coverage = rarity(term) / whole if term in query.latest_terms else 0
+            for row in rows:
+                shared[row] += weight
+                covered[row] += coverage
+        emphasis = EVERY_KEYWORD * max((query.terms[t] for t in query.latest_terms), default=0)
+        return {
+            row: KEYWORDS * 2 * weight / (2 + weight) + emphasis * covered[row] ** 3
+            for row, weight in shared.items()
+        }

@@ -1,20 +1,57 @@
-"""A subject's recallable memories, opened once and kept until anything about them changes."""
+"""Load and open all that recall may show of a subject, in few and prepared queries."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import BinaryField, F
+from django.db.models.functions import Substr
+
 from profiles import vectors
-from profiles.models import Conflict, Evidence, Feedback, Memory, Subject
+from profiles.ciphers import NONCE_SIZE
+from profiles.models import Evidence, Feedback, Memory
+from profiles.models.memories import MemoryQuerySet
+from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, instance, slot
 from profiles.recall.items import Item
-from profiles.sealing import Keyring
+from profiles.recall.weighing import Signal
+from profiles.sealing import KEY_ID_SIZE, Keyring
 
 
-class Signal(NamedTuple):
-    name: str
-    at: datetime
+def recallable() -> MemoryQuerySet:
+    # Every change seals a memory anew, so its nonce names one version of one row.
+    nonce = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
+    return Memory.objects.recallable().filter(subject=slot("subject")).alias(nonce=nonce)
+
+
+def nonce_of(memory: Memory) -> bytes:
+    return bytes(memory.sealed[KEY_ID_SIZE : KEY_ID_SIZE + NONCE_SIZE])
+
+
+EVERY_MEMORY = Prepared(recallable)
+EVERY_NONCE = Prepared(lambda: recallable().annotate(version_id=F("nonce")).values("version_id"))
+BY_NONCE = Prepared(
+    lambda: recallable().filter(nonce__in=slot("some", "SELECT unnest(%s::bytea[])"))
+)
+RIVALS = Prepared(
+    lambda: (
+        Memory.objects.pending()
+        .consented()
+        .filter(conflicts_as_new__subject=slot("subject"), conflicts_as_new__closed_at=None)
+        .annotate(old_id=F("conflicts_as_new__old"))
+    )
+)
+SIGNALS = Prepared(
+    lambda: (
+        Feedback.objects.filter(subject=slot("subject"))
+        .exclude(memory_id=None)
+        .values_list("memory_id", "signal", "at")
+    )
+)
+EVIDENCE = Prepared(
+    lambda: Evidence.objects.filter(memory__in=slot("some", "SELECT unnest(%s::uuid[])"))
+)
 
 
 @dataclass(eq=False)
@@ -22,28 +59,47 @@ class Snapshot:
     items: list[Item] = field(default_factory=list)
     # An active memory's id -> the pending memories that contradict it.
     rivals: dict[UUID, list[Memory]] = field(default_factory=dict)
+    # Oldest first.
     signals: dict[UUID, list[Signal]] = field(default_factory=dict)
 
-    def evidence(self, memories: list[Memory]) -> dict[UUID, list[Evidence]]:
-        found: dict[UUID, list[Evidence]] = defaultdict(list)
-        stored = [memory.id for memory in memories if memory.sealed]
-        for each in Keyring().open_all(Evidence.objects.filter(memory__in=stored)):
-            found[each.memory_id].append(each)
-        return found
+    @property
+    def expires_at(self) -> datetime | None:
+        rivals = (rival for each in self.rivals.values() for rival in each)
+        memories = [*(item.memory for item in self.items), *rivals]
+        return min((memory.expires_at for memory in memories if memory.expires_at), default=None)
 
 
-def snapshot_of(subject: Subject, now: datetime) -> Snapshot:
+def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] = ()) -> Snapshot:
+    """Of the `known` items, those that are still current are not opened again."""
     ring, snapshot = Keyring(), Snapshot()
-    opened = ring.open_all(Memory.objects.recallable().filter(subject=subject.id))
-    found = vectors.load(ring, subject.id, [memory.id for memory in opened])
-    snapshot.items = [Item.of(m, found[m.id]) for m in opened if m.id in found]
-    pairs = list(Conflict.objects.open().filter(subject=subject.id).values_list("old", "new"))
-    pending = Memory.objects.pending().consented().filter(id__in=[new for _, new in pairs])
-    by_id = {memory.id: memory for memory in ring.open_all(pending)}
-    for old, new in pairs:
-        if new in by_id:
-            snapshot.rivals.setdefault(old, []).append(by_id[new])
-    rated = Feedback.objects.filter(subject=subject.id).exclude(memory_id=None).order_by("at")
-    for memory_id, name, at in rated.values_list("memory_id", "signal", "at"):
+    if known:
+        by_nonce = {nonce_of(item.memory): item for item in known}
+        nonces = [nonce for (nonce,) in EVERY_NONCE.rows(subject=subject_id)]
+        snapshot.items = [by_nonce[nonce] for nonce in nonces if nonce in by_nonce]
+        new = [nonce for nonce in nonces if nonce not in by_nonce]
+        rows = BY_NONCE.rows(subject=subject_id, some=new) if new else []
+    else:
+        rows = EVERY_MEMORY.rows(subject=subject_id)
+    opened = ring.open_all(instance(Memory, row) for row in rows)
+    embeddings = vectors.load(ring, subject_id, [memory.id for memory in opened], only=bool(known))
+    snapshot.items += [
+        Item.of(memory, vector, policy, now)
+        for memory, vector in zip(opened, embeddings, strict=True)
+        if vector is not None
+    ]
+    # One order however they were loaded, so that equal weights give the same context.
+    snapshot.items.sort(key=lambda item: item.memory.said_at, reverse=True)
+    for row in RIVALS.rows(subject=subject_id):
+        snapshot.rivals.setdefault(row[-1], []).extend(ring.open_all([instance(Memory, row)]))
+    for memory_id, name, at in sorted(SIGNALS.rows(subject=subject_id), key=lambda row: row[2]):
         snapshot.signals.setdefault(memory_id, []).append(Signal(name, at))
     return snapshot
+
+
+def evidence_of(memories: Sequence[Memory]) -> dict[UUID, list[Evidence]]:
+    found: dict[UUID, list[Evidence]] = {memory.id: [] for memory in memories}
+    rows = EVIDENCE.rows(some=list(found)) if found else []
+    opened = Keyring().open_all(instance(Evidence, row) for row in rows)
+    for each in sorted(opened, key=lambda each: each.said_at):
+        found[each.memory_id].append(each)
+    return found

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from profiles import decay
 from profiles.models import Memory
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
-from profiles.recall.snapshots import Signal
 
 # The share of its score that a memory can lose for each cause.
 FOR_DOUBT = 0.3
@@ -19,19 +19,28 @@ LONG_DISUSE = timedelta(days=180)
 AFTER_NEGATIVE = 0.7
 
 
+class Signal(NamedTuple):
+    name: str
+    at: datetime
+
+
 def net_feedback(memory: Memory, signals: Sequence[Signal]) -> float:
     """Saying a thing again answers the complaints made before."""
     weights = ((SIGNAL_WEIGHTS[signal.name], signal.at) for signal in signals)
     return sum(weight for weight, at in weights if weight > 0 or at >= memory.said_at)
 
 
-def weight_of(memory: Memory, policy: Policy, now: datetime, feedback: float) -> float:
+def weight_of(memory: Memory, policy: Policy, now: datetime) -> float:
     idle = now - max(memory.said_at, memory.last_used_at or memory.said_at)
     # A memory that has often been of use is forgiven a longer pause.
     disuse = min(idle / LONG_DISUSE / (1 + min(memory.use_count, 10) / 10), 1)
     weight = 1 - FOR_DOUBT * (1 - decay.strength(memory, policy, now))
     weight *= 1 - FOR_AGE * (now - memory.said_at > policy.recall.recent)
-    weight *= 1 - FOR_DISUSE * max(disuse, 0)
-    if feedback < 0:
-        weight *= AFTER_NEGATIVE**-feedback
-    return weight * (1 - FOR_NO_PRAISE / (1 + max(feedback, 0)))
+    return weight * (1 - FOR_DISUSE * max(disuse, 0)) * (1 - FOR_NO_PRAISE)
+
+
+def feedback_factor(net: float) -> float:
+    """Praise wins back what its lack costs, so a weight never passes 1."""
+    if net < 0:
+        return float(AFTER_NEGATIVE**-net)
+    return (1 - FOR_NO_PRAISE / (1 + net)) / (1 - FOR_NO_PRAISE)
