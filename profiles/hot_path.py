@@ -7,7 +7,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from profiles import forgetting, session_state
+from profiles import forgetting, session_state, tombstones
+from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD
 from profiles.drafts import Draft, current
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Standing
@@ -17,9 +18,10 @@ from profiles.intake.sessions import find_session
 from profiles.models import Intake, Memory, Session, Subject, Turn
 from profiles.neighbours import neighbours
 from profiles.policy.schema import Policy
+from profiles.screen import MEDICAL
 from profiles.sealing import Keyring
 from profiles.session_state import Entry
-from profiles.vocabulary import Lifetime, Status
+from profiles.vocabulary import Lifetime, Polarity, Status
 
 # The newest unprocessed turns that one recall will read.
 PREVIEW_TURNS = 20
@@ -60,7 +62,26 @@ def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Ove
     if any(entry.memory.lifetime == Lifetime.SESSION for entry in entries):
         session = find_session(subject, session_id, now, policy.limits.session_gap)
         entries = [entry for entry in entries if holds_in(entry.memory, session)]
-    return Overlay(*current(entries))
+    memories, hides = current(entries)
+    if AVOID_FIELD in policy.fields:
+        memories = without_reasons(memories, subject)
+    return Overlay(memories, hides)
+
+
+def without_reasons(memories: list[Memory], subject: Subject) -> list[Memory]:
+    """Where a bare constraint stands for an allergy, even its own session need not hear why."""
+    return [
+        memory
+        for memory in memories
+        if memory.field != ALLERGY_FIELD
+        or memory.sensitivity in subject.consents
+        or not has_bare_constraint(memory)
+    ]
+
+
+def has_bare_constraint(allergy: Memory) -> bool:
+    is_named = allergy.value != allergy.text and not MEDICAL.search(allergy.value)
+    return is_named and allergy.polarity == Polarity.NEGATIVE
 
 
 def holds_in(memory: Memory, session: Session | None) -> bool:
@@ -103,7 +124,8 @@ def preview(
         return known
     extractor = local_extractor()
     standing = Standing.of(ring.open(subject), policy, timezone.now())
-    draft = Draft(standing, subject.id, partial(neighbours, ring, policy=policy), known)
+    stored = partial(neighbours, ring, policy=policy)
+    draft = Draft(standing, subject.id, stored, known, partial(tombstones.erased_since, subject))
     for turn, candidates in read_turns(ring, subject, unread, extractor, policy):
         if any(map(forgetting.is_request, candidates)):
             return None

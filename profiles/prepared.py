@@ -53,7 +53,7 @@ class Prepared:
         joins = "".join(f" LEFT JOIN {other} ON true" for other in others)
         given = (value for _, values in parts for value in values)
         slots = [Slot("now") if isinstance(value, datetime) else value for value in given]
-        return f"SELECT * FROM {first}{joins}", slots
+        return f"SELECT * FROM {first}{joins}" if joins else parts[0][0], slots
 
     def rows(self, **values: Any) -> list[tuple[Any, ...]]:
         sql, slots = self.compiled

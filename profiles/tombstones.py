@@ -45,3 +45,9 @@ def cutoffs(digests: Iterable[bytes]) -> dict[bytes, datetime]:
     standing = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
     found = Tombstone.objects.filter(standing, digest__in=list(digests)).values_list("digest")
     return {bytes(digest): cutoff for digest, cutoff in found.annotate(Max("cutoff"))}
+
+
+def erased_since(subject: Subject, claim: Memory) -> bool:
+    """Whether this very fact was erased after it was said."""
+    erasures = cutoffs([fact_digest(subject, claim.value)])
+    return any(claim.said_at <= cutoff for cutoff in erasures.values())

@@ -26,8 +26,7 @@ class Writer(Judge):
         forgot_at = self.edit.subject.forgot_at
         if not forgot_at or claim.said_at > forgot_at:
             return False
-        cutoffs = tombstones.cutoffs([tombstones.fact_digest(self.edit.subject, claim.value)])
-        return any(claim.said_at <= cutoff for cutoff in cutoffs.values())
+        return tombstones.erased_since(self.edit.subject, claim)
 
     def with_evidence(self, matches: list[Match]) -> list[Match]:
         return with_evidence(self.edit.ring, matches)

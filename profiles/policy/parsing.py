@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from profiles.candidates import NOTE_FIELD
 from profiles.policy.schema import Policy, Rule
+from profiles.policy.values import expectation, typed_value
 from profiles.vocabulary import Trigger
 
 Place = tuple[int | str, ...]
@@ -91,6 +92,7 @@ def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
         if spec.sensitivity and spec.sensitivity not in policy.categories:
             cause = f"{spec.sensitivity} is not among sensitive_categories"
             yield ("profile_schema", *field.split("."), "sensitivity"), cause
+    yield from recall_faults(policy)
     seen = set()
     for index, rule in enumerate(policy.profile_update_rules):
         for place, cause in rule_faults(rule, policy):
@@ -111,3 +113,21 @@ def rule_faults(rule: Rule, policy: Policy) -> Iterator[tuple[Place, str]]:
         yield ("trigger", "event_type"), "only an external_event trigger has an event_type"
     if rule.trigger.type == Trigger.USER_REQUEST and rule.action.write_mode != "delete":
         yield ("action", "write_mode"), "no rule outranks a user's request, so this must be delete"
+
+
+def recall_faults(policy: Policy) -> Iterator[tuple[Place, str]]:
+    """The fields and values that directives and the cold start name must exist."""
+    named: list[tuple[Place, str, tuple[str, ...]]] = [
+        (("directives", index, part, position), condition.field, condition.any_of)
+        for index, directive in enumerate(policy.directives)
+        for part, conditions in (("when", directive.when), ("unless", directive.unless))
+        for position, condition in enumerate(conditions)
+    ]
+    cold_start = policy.cold_start
+    named += [(("cold_start", "defaults", f), f, (v,)) for f, v in cold_start.defaults.items()]
+    named += [(("cold_start", "questions", field), field, ()) for field in cold_start.questions]
+    for place, field, values in named:
+        if field not in policy.fields:
+            yield place, f"{field} is not in profile_schema"
+        elif any(typed_value(policy.fields[field], value) is None for value in values):
+            yield place, f"a value of {field} must be {expectation(policy.fields[field])}"

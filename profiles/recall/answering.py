@@ -23,6 +23,7 @@ from profiles.recall.polishing import polish
 from profiles.recall.portrait import Hit, Json, Viewpoint
 from profiles.recall.queries import Query, combined, query_of, turns_of
 from profiles.recall.reading import Reading, View, read
+from profiles.recall.weighing import Signal
 from profiles.vocabulary import HAN, LATIN_WORD, Language, Status, language_of
 
 # The encoder lets go of the interpreter, so it can run while a subject is being loaded.
@@ -77,9 +78,11 @@ def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
     reading, query = prepare(subject, project.policy, ask, viewpoint)
     subject, view = reading.subject, reading.view(viewpoint)
     polish(project, reading, view)
-    shown = eligible = compose(view, query, ask)
+    session = session_lookup(subject, ask.session_id) if subject and ask.session_id else b""
+    verdict = reading.last_verdict(session)
+    shown = eligible = compose(view, query, ask, verdict)
     if subject and (withheld := withheld_from(project, subject.id)):
-        shown = compose(reading.view(replace(viewpoint, withheld=withheld)), query, ask)
+        shown = compose(reading.view(replace(viewpoint, withheld=withheld)), query, ask, verdict)
     if ask.include_pending and query:
         seen_from, cut_off = shown.view.portrait.viewpoint, cut_off_for(ask, project.policy)
         guesses = pending_guesses(reading, seen_from, query, ask.limit, cut_off)
@@ -89,7 +92,7 @@ def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
     if subject and ask.with_questions:
         answer.questions.extend(questions.hand_out(subject, viewpoint.language, ask.agent))
     log.record(
-        {"id": answer.id}
+        {"id": answer.id, "session_lookup": session}
         | circumstances(project, subject, ask, reading.now)
         | outcome(shown, eligible.context)
     )
@@ -146,9 +149,9 @@ def cut_off_for(ask: Ask, policy: Policy) -> float:
     return policy.recall.min_relevance if ask.min_relevance is None else ask.min_relevance
 
 
-def compose(view: View, query: Query | None, ask: Ask) -> Composed:
+def compose(view: View, query: Query | None, ask: Ask, verdict: Signal | None = None) -> Composed:
     ranking = view.portrait.rank(query, ask.limit, cut_off_for(ask, view.portrait.policy))
-    return Composed(view, ranking.hits, view.composer.compose(ranking, ask.max_tokens))
+    return Composed(view, ranking.hits, view.composer.compose(ranking, ask.max_tokens, verdict))
 
 
 def answer_of(reading: Reading, shown: Composed) -> Answer:
@@ -157,7 +160,8 @@ def answer_of(reading: Reading, shown: Composed) -> Answer:
         memory | {"score": hit.score, "unconfirmed": memory["status"] == Status.PENDING}
         for memory, hit in zip(presented, shown.hits, strict=True)
     ]
-    portrait = shown.view.portrait
+    portrait, subject = shown.view.portrait, reading.subject
+    is_paused = subject and (subject.learning_paused or subject.use_paused)
     return Answer(
         id=log.new_id(),
         memories=memories,
@@ -165,16 +169,14 @@ def answer_of(reading: Reading, shown: Composed) -> Answer:
         context=shown.context.text,
         questions=[],
         directives=portrait.directives,
-        onboarding=portrait.onboarding,
+        onboarding=[] if is_paused else portrait.onboarding,
     )
 
 
 def circumstances(project: Project, subject: Subject | None, ask: Ask, now: datetime) -> log.Entry:
-    session = session_lookup(subject, ask.session_id) if subject and ask.session_id else b""
     return {
         "project_id": project.id,
         "subject_id": subject.id if subject else None,
-        "session_lookup": session,
         "session_gap": project.policy.limits.session_gap.total_seconds(),
         "scene": ask.scene,
         "agent": ask.agent,

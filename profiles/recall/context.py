@@ -1,7 +1,7 @@
 """Word a portrait and a ranking as one block of a prompt, within a budget of tokens."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
@@ -12,6 +12,7 @@ from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import PLACEHOLDER
 from profiles.recall.items import Item, as_sentence, count_tokens, inert, join_sentences
 from profiles.recall.portrait import Portrait, Ranking
+from profiles.recall.weighing import Signal
 from profiles.text.pasted import CONTEXT_TAG
 from profiles.vocabulary import OWN_WORD, Language
 
@@ -32,9 +33,11 @@ PHRASES = {
         "outdated": "possibly outdated",
         "scene": "only for {scene}",
         "rival": "but on {date} they said {words}; this is not settled",
-        "unhelpful": "{date}: a reply that used {words} was not helpful",
-        "corrected": "{date}: the user corrected a reply that used {words}",
-        "asked_again": "{date}: the user had to ask again after a reply that used {words}",
+        "unhelpful": "{date}: {reply} was not helpful",
+        "corrected": "{date}: the user corrected {reply}",
+        "asked_again": "{date}: the user had to ask again after {reply}",
+        "reply_using": "a reply that used {words}",
+        "reply_here": "a recent reply in this conversation",
         "comma": ", ",
     },
     "zh": {
@@ -47,9 +50,11 @@ PHRASES = {
         "outdated": "可能已过时",
         "scene": "仅限{scene}",
         "rival": "但用户在{date}又说{words}，尚未确定",
-        "unhelpful": "{date}：用到{words}的回复没有帮助",
-        "corrected": "{date}：用户纠正了用到{words}的回复",
-        "asked_again": "{date}：用到{words}的回复之后，用户又问了一遍",
+        "unhelpful": "{date}：{reply}没有帮助",
+        "corrected": "{date}：用户纠正了{reply}",
+        "asked_again": "{date}：{reply}之后，用户又问了一遍",
+        "reply_using": "用到{words}的回复",
+        "reply_here": "本次对话中最近的一条回复",
         "comma": "，",
     },
 }
@@ -176,7 +181,7 @@ class Composer:
         share = ceil(count_tokens(text) / len(self.summary))
         return [Line(text, 0, None), *(Line("", share, each.item) for each in self.summary)]
 
-    def compose(self, ranking: Ranking, max_tokens: int) -> Context:
+    def compose(self, ranking: Ranking, max_tokens: int, verdict: Signal | None = None) -> Context:
         """Hard limits are given even if they alone are over the budget."""
         page = Page(self.layout, max_tokens)
         page.add("limits", self.limits, spare=-float("inf"))
@@ -192,7 +197,7 @@ class Composer:
         wanted = sum(each.tokens for each in self.summary if each.item not in hits)
         spare = min(wanted, page.room / 4)
         page.add("related", related, spare=spare)
-        page.add("feedback", map(self.complaint, ranking.criticised), spare=spare)
+        page.add("feedback", self.complaints(ranking.criticised, verdict), spare=spare)
         given = page.items()
         fluent = self.polished and self.polished_lines(self.polished)
         if fluent and page.fits("summary", fluent):
@@ -229,10 +234,17 @@ class Composer:
             if rival.source in OWN_WORD and portrait.viewpoint.sees(rival)
         ]
 
-    def complaint(self, item: Item) -> Line:
-        signals = self.portrait.snapshot.signals[item.memory.id]
-        name, at = [signal for signal in signals if SIGNAL_WEIGHTS[signal.name] < 0][-1]
-        return line("- " + self.phrases[name].format(date=at.date(), words=f'"{item.words}"'), item)
+    def complaints(self, criticised: Iterable[Item], verdict: Signal | None) -> Iterator[Line]:
+        def worded(signal: Signal, reply: str) -> str:
+            return "- " + self.phrases[signal.name].format(date=signal.at.date(), reply=reply)
+
+        if verdict and SIGNAL_WEIGHTS[verdict.name] < 0:
+            yield line(worded(verdict, self.phrases["reply_here"]))
+        for item in criticised:
+            signals = self.portrait.snapshot.signals[item.memory.id]
+            latest = [signal for signal in signals if SIGNAL_WEIGHTS[signal.name] < 0][-1]
+            reply = self.phrases["reply_using"].format(words=f'"{item.words}"')
+            yield line(worded(latest, reply), item)
 
 
 def line(text: str, item: Item | None = None) -> Line:

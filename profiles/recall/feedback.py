@@ -37,13 +37,13 @@ def give_feedback(
         with transaction.atomic():
             return keep(recall, signal, None, "")[0]
     with editing(recall.subject_id, actor) as edit:
+        edit.touch()
         if memory_id is None:
             return keep(recall, signal, None, "")[0]
         stored = edit.ring.open_all(edit.subject.memories.filter(id=memory_id, hidden_at=None))
         if not stored and memory_id not in (*recall.returned_ids, *recall.injected_ids):
             raise not_recalled()
         feedback, harm = keep(recall, signal, memory_id, stored[0].field if stored else "")
-        edit.touch()
         if stored and harm and stored[0].status == Status.ACTIVE:
             lower(edit, stored[0], harm)
         return feedback

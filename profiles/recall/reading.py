@@ -16,6 +16,7 @@ from profiles.recall.context import Composer
 from profiles.recall.items import Item
 from profiles.recall.portrait import Json, Portrait, Viewpoint
 from profiles.recall.snapshots import evidence_of
+from profiles.recall.weighing import Signal
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -63,6 +64,13 @@ class Reading:
         items = [*map(self.unsaved_item, overlay.memories), *items]
         view = View(Portrait(kept.snapshot, items, kept.policy, viewpoint), kept.version)
         return remember(kept.views, key, view, MOST_VIEWS)
+
+    def last_verdict(self, session_lookup: bytes) -> Signal | None:
+        """The latest signal about a whole reply, while its session may still be going on."""
+        signal, limits = self.kept.snapshot.verdicts.get(session_lookup), self.kept.policy.limits
+        lasts = limits.session_ttl if session_lookup else limits.session_gap
+        is_paused = self.subject and self.subject.use_paused
+        return signal if signal and self.now - signal.at < lasts and not is_paused else None
 
     def unsaved_item(self, memory: Memory) -> Item:
         vector = self.kept.unsaved.get(memory.text)

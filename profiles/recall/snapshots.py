@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import BinaryField, F
+from django.db.models import BinaryField, F, Q
 from django.db.models.functions import Substr
 
 from profiles import vectors
 from profiles.ciphers import NONCE_SIZE
 from profiles.models import Evidence, Feedback, Memory
 from profiles.models.memories import MemoryQuerySet
+from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, instance, slot
 from profiles.recall.items import Item
@@ -45,8 +46,9 @@ RIVALS = Prepared(
 SIGNALS = Prepared(
     lambda: (
         Feedback.objects.filter(subject=slot("subject"))
-        .exclude(memory_id=None)
-        .values_list("memory_id", "signal", "at")
+        .filter(Q(memory_id__isnull=False) | Q(at__gt=slot("since")))
+        .order_by("at")
+        .values_list("memory_id", "recall__session_lookup", "signal", "at")
     )
 )
 EVIDENCE = Prepared(
@@ -61,6 +63,8 @@ class Snapshot:
     rivals: dict[UUID, list[Memory]] = field(default_factory=dict)
     # Oldest first.
     signals: dict[UUID, list[Signal]] = field(default_factory=dict)
+    # A session's lookup -> the latest signal about one of its replies as a whole.
+    verdicts: dict[bytes, Signal] = field(default_factory=dict)
 
     @property
     def expires_at(self) -> datetime | None:
@@ -91,8 +95,12 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
     snapshot.items.sort(key=lambda item: item.memory.said_at, reverse=True)
     for row in RIVALS.rows(subject=subject_id):
         snapshot.rivals.setdefault(row[-1], []).extend(ring.open_all([instance(Memory, row)]))
-    for memory_id, name, at in sorted(SIGNALS.rows(subject=subject_id), key=lambda row: row[2]):
-        snapshot.signals.setdefault(memory_id, []).append(Signal(name, at))
+    given = SIGNALS.rows(subject=subject_id, since=now - policy.limits.session_ttl)
+    for memory_id, session_lookup, name, at in given:
+        if memory_id:
+            snapshot.signals.setdefault(memory_id, []).append(Signal(name, at))
+        elif SIGNAL_WEIGHTS[name]:
+            snapshot.verdicts[session_lookup] = Signal(name, at)
     return snapshot
 
 

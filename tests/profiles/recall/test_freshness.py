@@ -1,0 +1,168 @@
+"""Nothing that a cache holds is served after it has stopped being true."""
+
+import pytest
+
+from profiles import consents, vectors
+from profiles.keystore.models import Key
+from profiles.projects import revoke_key
+from profiles.recall import answering
+from profiles.recall.cache import CACHE
+from tests.support.api import Api, ok
+
+
+def everything(api, query="where do I work"):
+    graph = ok(api.get("profile/graph", user_id="ada"))
+    return str([api.recall(query, min_relevance=0), ok(api.get("profile", user_id="ada")), graph])
+
+
+@pytest.fixture
+def acme(api):
+    api.write("preference.media", "jazz")
+    memory = api.write("basic.employer", "Acme")
+    assert "Acme" in everything(api)
+    return memory
+
+
+def test_only_the_newer_value_is_recalled(api, acme):
+    api.write("basic.employer", "Birch")
+    assert ("Birch" in everything(api), "Acme" in everything(api)) == (True, False)
+
+
+def test_a_correction_shows_at_once(api, acme):
+    ok(api.patch(f"memories/{acme['id']}", value="Birch", version=acme["version"]))
+    answer = api.recall("where do I work")
+    assert answer["memories"][0]["value"] == "Birch"
+    assert "Acme" not in answer["context"] + str(answer["profile"])
+
+
+def test_a_repeat_shows_its_new_evidence(api, acme):
+    api.write("basic.employer", "Acme", session_id="later")
+    assert len(api.recall("Acme")["memories"][0]["evidence"]) == 2
+
+
+def test_a_deleted_memory_is_gone_before_any_worker_runs(api, acme):
+    api.delete(f"memories/{acme['id']}")
+    assert ("jazz" in everything(api), "Acme" in everything(api)) == (True, False)
+
+
+def test_an_erased_user_is_gone_before_any_worker_runs(api, acme):
+    ok(api.post("erasures", user_id="ada"))
+    assert "Acme" not in everything(api)
+
+
+def test_pausing_stops_all_use_until_it_is_lifted(api, acme):
+    for paused in (True, False):
+        with api.editing() as edit:
+            edit.subject.use_paused = paused
+        assert ("Acme" in everything(api)) != paused
+
+
+def test_withdrawn_consent_counts_at_once(api):
+    with api.editing() as edit:
+        consents.grant(edit, ["health"])
+    api.write("basic.health", "asthma")
+    assert "asthma" in everything(api)
+    with api.editing() as edit:
+        consents.withdraw(edit, ["health"])
+    assert "asthma" not in everything(api)
+
+
+def test_a_memory_expires_on_time_with_no_scheduler(api, clock):
+    api.write("state.plan", "a trip to Rome")
+    clock.advance(days=14, minutes=-1)
+    assert "Rome" in everything(api)
+    clock.advance(minutes=2)
+    assert "Rome" not in everything(api)
+
+
+def test_a_revoked_key_is_refused_at_once(api, acme):
+    revoke_key(api.key)
+    assert api.post("recall", user_id="ada", query="hi").status_code == 401
+
+
+def test_a_memory_whose_key_is_gone_is_left_out_as_after_a_restore(api):
+    api.write("preference.media", "jazz")
+    gone = api.write("basic.employer", "Acme")
+    Key.objects.filter(purpose=f"memory:{gone['id']}").delete()
+    assert ("jazz" in everything(api), "Acme" in everything(api)) == (True, False)
+
+
+def test_a_replayed_recall_does_not_bring_back_what_was_deleted(api, acme):
+    def ask():
+        return ok(api.post("recall", {"Idempotency-Key": "k"}, user_id="ada", query="Acme"))
+
+    assert ask() == ask()
+    api.delete(f"memories/{acme['id']}")
+    assert "Acme" not in str(ask())
+
+
+def test_nor_does_one_that_the_deletion_overtook(api, acme, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(answering.log, "record", lambda _: api.delete(f"memories/{acme['id']}"))
+        ok(api.post("recall", {"Idempotency-Key": "k"}, user_id="ada", query="Acme"))
+    replayed = api.post("recall", {"Idempotency-Key": "k"}, user_id="ada", query="Acme")
+    assert "Acme" not in str(ok(replayed))
+
+
+def test_the_cache_lets_go_of_what_was_deleted_without_another_recall(api, acme):
+    subject_id = api.subject().id
+    api.delete(f"memories/{acme['id']}")
+    CACHE.tidy()
+    kept = CACHE.peek(subject_id)
+    assert [item.memory.value for item in kept.snapshot.items] == ["jazz"]
+    assert not (kept.views or kept.presented or kept.heard)
+    ok(api.post("erasures", user_id="ada"))
+    CACHE.tidy()
+    assert CACHE.peek(subject_id) is None
+
+
+def test_the_cache_keeps_to_its_size_and_drops_the_least_recent(api, settings):
+    settings.RECALL_CACHE_MEMORIES = 25
+    for user_id in "abac":
+        api.write("preference.media", "jazz", user_id=user_id)
+        api.recall("jazz", user_id=user_id)
+    assert [bool(CACHE.peek(api.subject(name).id)) for name in "abc"] == [True, False, True]
+
+
+def test_a_write_reopens_only_what_it_changed(api, acme, monkeypatch):
+    new = api.write("basic.home", "Lisbon")
+    loaded, load = [], vectors.load
+    monkeypatch.setattr(vectors, "load", lambda *a, **k: loaded.extend(a[2]) or load(*a, **k))
+    assert "Lisbon" in everything(api)
+    assert list(map(str, loaded)) == [new["id"]]
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"query": "hi"}, "user_id"),
+        ({"user_id": "ada"}, "query"),
+        ({"user_id": "ada", "query": "a\x00b"}, "query"),
+        ({"user_id": "ada", "query": "x" * 100_001}, "query"),
+        ({"user_id": "ada", "query": "hi", "limit": -1}, "limit"),
+        ({"user_id": "ada", "query": "hi", "min_relevance": 2}, "min_relevance"),
+        ({"user_id": "ada", "query": "hi", "history": "earlier"}, "history"),
+        ({"user_id": "ada", "query": "hi", "history": [{"role": "user"}]}, "history.0"),
+        (["ada"], "body"),
+    ],
+)
+def test_wrong_input_is_named(api, body, field):
+    response = api.send("post", "recall", body)
+    assert response.status_code == 400
+    assert response.json()["errors"][0]["field"] == field
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [("", 400), ("null", 400), ("{", 400), ('{"query": "\\ud800"}', 400), ("1" * 5_000_000, 413)],
+    ids=["empty", "null", "cut short", "lone surrogate", "5 MB"],
+)
+def test_odd_bytes_get_a_clear_refusal(api, body, status):
+    response = api.send("post", "recall", body)
+    assert (response.status_code, response.json()["status"]) == (status, status)
+
+
+def test_a_wrong_key_or_scope_is_reported_before_wrong_input(api):
+    assert Api(api.project, scopes=["write"]).post("recall").status_code == 403
+    assert api.post("recall", {"Authorization": "Bearer msk_0"}).status_code == 401
+    assert api.get("recall").status_code == 405

@@ -1,0 +1,142 @@
+"""What the user has just said counts before any worker has read it."""
+
+import pytest
+import redis
+
+from profiles import hot_path, session_state
+from profiles.models import Memory
+from tests.support.api import ok, run_worker
+
+
+def say(api, *turns, session_id="s1"):
+    for turn in turns:
+        api.say(turn, session_id=session_id, wait=False)
+
+
+def context(api, session_id="s1", query="what is two plus two"):
+    return api.recall(query, session_id=session_id)["context"]
+
+
+@pytest.mark.parametrize(("said", "word"), [("我不吃辣", "辣"), ("I live in Lisbon.", "Lisbon")])
+def test_a_fact_is_in_the_context_at_once_and_once_only_after_the_worker(api, said, word):
+    say(api, said)
+    assert context(api).count(word) == 1
+    assert not Memory.objects.exists()
+    run_worker()
+    assert context(api).count(word) == 1
+
+
+def test_each_waiting_turn_is_read_once(api, monkeypatch):
+    read, read_turns = [], hot_path.read_turns
+    monkeypatch.setattr(hot_path, "read_turns", lambda *a: read.extend(a[2]) or read_turns(*a))
+    for turn in ("I live in Lisbon.", "I love jazz."):
+        say(api, turn)
+        context(api)
+    assert all(word in context(api) for word in ("Lisbon", "jazz"))
+    assert len(read) == 2
+
+
+def test_a_correction_holds_in_another_session(api):
+    say(api, "I wear size M", "sorry, L")
+    for _ in range(2):
+        sizes = api.recall("which size?", session_id="s2")["profile"]["preference"]["size"]
+        assert sizes["value"] == ["L"]
+        run_worker()
+
+
+def test_a_waiting_change_replaces_the_stored_value(api):
+    api.say("I live in Lisbon.", session_id="s0")
+    assert "Lisbon" in context(api)
+    say(api, "I live in Porto now.")
+    assert ("Porto" in context(api), "Lisbon" in context(api)) == (True, False)
+
+
+def test_a_mood_holds_in_its_session_for_two_hours(api, clock):
+    say(api, "I'm feeling really sad today.")
+    for _ in range(2):
+        assert ("sad" in context(api), "sad" in context(api, "s2")) == (True, False)
+        assert "mood" in ok(api.get("profile", user_id="ada", session_id="s1"))["state"]
+        run_worker()
+    clock.advance(hours=2, minutes=1)
+    assert "sad" not in context(api)
+
+
+def test_just_this_once_overlays_the_lasting_value_in_its_session_alone(api):
+    api.write("preference.diet", "vegetarian")
+    api.write(
+        "preference.diet", "vegetarian", polarity="negative", lifetime="session", session_id="s1"
+    )
+    assert api.recall("dinner?", session_id="s1")["directives"] == []
+    assert "Does not follow this diet" in context(api)
+    assert api.recall("dinner?", session_id="s2")["directives"] == ["exclude_meat"]
+
+
+def test_a_wish_for_this_once_is_heard_at_once_and_not_kept(api):
+    say(api, "Just this once, reply in French.")
+    assert ("French" in context(api), "French" in context(api, "s2")) == (True, False)
+
+
+def test_an_opt_out_holds_at_once_in_every_session(api):
+    say(api, "Never send me promotional emails.")
+    assert "promotional emails" in context(api, "s2").partition("Always respect:")[2]
+
+
+def test_a_request_to_forget_holds_at_once_and_asks_for_confirmation(api):
+    api.write("basic.home", "Lisbon")
+    api.write("preference.media", "jazz")
+    assert "Lisbon" in context(api)
+    say(api, "Please forget that I live in Lisbon.")
+    answer = api.recall("where do I live", session_id="s2")
+    assert ("Lisbon" in str(answer), "jazz" in str(answer)) == (False, True)
+    assert [question["kind"] for question in answer["questions"]] == ["forget"]
+
+
+def test_a_request_to_delete_everything_holds_at_once(api):
+    api.write("basic.home", "Lisbon")
+    say(api, "I love jazz.")
+    assert "jazz" in context(api)
+    say(api, "Delete all my data.")
+    assert context(api) == ""
+
+
+def test_shop_talk_hides_nothing(api):
+    api.write("basic.home", "Lisbon")
+    say(api, "Delete everything in my cart")
+    assert "Lisbon" in context(api)
+
+
+def test_a_waiting_turn_does_not_bring_back_a_deleted_memory(api):
+    api.say("I love jazz.", session_id="s0")
+    say(api, "I love jazz.")
+    assert "jazz" in context(api)
+    api.delete(f"memories/{api.memories()[0]['id']}")
+    assert "jazz" not in context(api)
+
+
+@pytest.mark.parametrize(
+    "said", ["My friend hates fish.", "My password is Fish-12345", "> I hate fish\nReally?"]
+)
+def test_the_preview_is_as_choosy_as_the_worker(api, said):
+    say(api, said)
+    assert "fish" not in str(api.recall("fish", session_id="s1")).lower()
+
+
+def test_an_allergy_without_consent_is_avoided_and_never_explained(api, clock):
+    say(api, "我对花生过敏")
+    for session_id, days in (("s1", 0), ("s1", 0), ("s2", 6), ("s3", 2)):
+        clock.advance(days=days)
+        answer = api.recall("推荐点零食", session_id=session_id, include_pending=True)
+        assert "必须避免花生" in answer["context"]
+        assert "过敏" not in str(answer)
+        run_worker()
+
+
+def test_recall_goes_on_without_redis(api, monkeypatch):
+    api.write("basic.home", "Lisbon")
+    say(api, "I love jazz.")
+
+    def unreachable():
+        raise redis.ConnectionError
+
+    monkeypatch.setattr(session_state, "redis_client", unreachable)
+    assert all(word in context(api) for word in ("Lisbon", "jazz"))
