@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
-from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD, Candidate, Flag
+from profiles.candidates import EPISODE_FIELD, ALLERGY_FIELD, AVOID_FIELD, Candidate, Flag
 from profiles.extraction.pairs import relate
 from profiles.gate.terms import Match
 from profiles.models import Memory
@@ -53,6 +53,9 @@ def by_rule(
     same_text = normalised(claim.text) == normalised(other.text)
     if same_text and claim.sensitivity == other.sensitivity:
         return Relation.SAME
+    # Having once ordered fish neither repeats nor contradicts a taste, or another order.
+    if EPISODE_FIELD in (claim.field, other.field):
+        return Relation.COEXIST
     if candidate and Flag.AS_WRITTEN in candidate.flags:
         return Relation.COEXIST
     if claim.field == other.field:

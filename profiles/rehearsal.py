@@ -10,6 +10,7 @@ from django.utils import timezone
 from profiles import forgetting
 from profiles.candidates import Candidate
 from profiles.drafts import Draft, current
+from profiles.extraction.episodes import with_episodes
 from profiles.extraction.interface import Extractor
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Origin, Standing, Verdict
@@ -62,7 +63,7 @@ def rehearse(
     draft = Draft(Standing(policy=policy, now=now, consents=list(consents)), uuid4())
     origin = Origin(said_at=now, session=session, extractor=extractor.version)
     steps = [
-        (utterance.text, steps_of(draft, candidates, origin))
+        (utterance.text, steps_of(draft, with_episodes(utterance, candidates, policy), origin))
         for utterance, candidates in zip(heard, extractor.extract(heard, policy), strict=True)
     ]
     memories = [memory for memory in current(draft.entries)[0] if memory.status == Status.ACTIVE]

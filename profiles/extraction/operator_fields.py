@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from profiles.candidates import Candidate
+from profiles.candidates import EPISODE_FIELD, Candidate
 from profiles.encoder.graph import Floats
 from profiles.encoder.runtime import encoder
 from profiles.extraction.tagger.outputs import CATEGORIES, TOPIC_FIELDS
@@ -41,7 +41,7 @@ def added_fields(policy: Policy) -> dict[str, FieldSpec]:
     return {
         field: spec
         for field, spec in policy.fields.items()
-        if field not in default_policy().fields and Source.STATED in spec.allowed_sources
+        if field not in (*default_policy().fields, EPISODE_FIELD) and Source.STATED in spec.allowed_sources
     }
 
 

@@ -6,6 +6,7 @@ from typing import cast
 from uuid import UUID
 
 from profiles.candidates import Candidate
+from profiles.extraction.episodes import with_episodes
 from profiles.extraction.interface import Extractor, Utterance
 from profiles.gate.terms import Origin
 from profiles.intake.events import event_candidates
@@ -25,7 +26,10 @@ def read_turns(
     heard = utterances(with_context(ring, subject, turns))
     spoken = [turn for turn in turns if turn.role == Turn.Role.USER and turn.text]
     found = extractor.extract([heard[turn.id] for turn in spoken], policy) if spoken else []
-    candidates = dict(zip((turn.id for turn in spoken), found, strict=True))
+    candidates = {
+        turn.id: with_episodes(heard[turn.id], claims, policy)
+        for turn, claims in zip(spoken, found, strict=True)
+    }
     language = cast("Language", subject.language)
     for turn in turns:
         if turn.role == Turn.Role.EVENT:

@@ -409,6 +409,9 @@ directives:
   - name: service_recovery
     when: [{field: state.satisfaction, any_of: [low]}]
 
+# Short dated notes of what the user did or chose.
+episodes: {enabled: false, ttl: 90d}
+
 cold_start:
   defaults: {}
   questions:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from profiles.candidates import EPISODE_FIELD
 from profiles.text.pasted import CONTEXT_TAG
 from profiles.vocabulary import Language, Lifetime, Polarity, Source, Trigger
 
@@ -241,7 +242,16 @@ class ColdStart(Section):
 class Episodes(Section):
     enabled: bool = False
     ttl: Duration = timedelta(days=90)
-    per_session: Count = 10
+
+    @property
+    def spec(self) -> FieldSpec:
+        return FieldSpec(
+            label=Wording(en="Episodes", zh="经历"),
+            description="One thing that the user did or chose, such as a place they went to",
+            template=Wording(en="{value}", zh="{value}"),
+            lifetime=Lifetime.TEMPORARY,
+            half_life="never",
+        ).model_copy(update={"ttl": self.ttl})
 
 
 class Review(Section):
@@ -273,7 +283,7 @@ class Policy(Section):
             f"{namespace}.{name}": spec
             for namespace, specs in self.profile_schema.items()
             for name, spec in specs.items()
-        }
+        } | ({EPISODE_FIELD: self.episodes.spec} if self.episodes.enabled else {})
 
     @cached_property
     def categories(self) -> dict[str, Wording]:

@@ -44,7 +44,7 @@ def test_a_recall_is_logged_without_a_word_of_it(api, jazz):
     assert Memory.objects.get(use_count=1, last_used_at=entry.at).field == "preference.media"
 
 
-def test_the_log_tells_of_an_outdated_memory_in_the_context(api, jazz, clock):
+def test_the_log_tells_of_an_outdated_memory_in_the_context(api, jazz):
     api.write("basic.home", "Porto", source="event")
     assert Recall.objects.get(id=api.recall("hello")["id"]).injected_outdated
 

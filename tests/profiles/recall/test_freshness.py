@@ -110,7 +110,7 @@ def test_the_cache_lets_go_of_what_was_deleted_without_another_recall(api, acme)
     CACHE.tidy()
     kept = CACHE.peek(subject_id)
     assert [item.memory.value for item in kept.snapshot.items] == ["jazz"]
-    assert not (kept.views or kept.presented or kept.heard)
+    assert [kept.views, kept.presented, kept.heard] == [{}, {}, {}]
     ok(api.post("erasures", user_id="ada"))
     CACHE.tidy()
     assert CACHE.peek(subject_id) is None

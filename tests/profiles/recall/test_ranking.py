@@ -82,7 +82,7 @@ def test_a_rare_token_comes_first_among_its_look_alikes(api, query):
 
 def test_a_follow_up_takes_its_topic_from_the_history(known):
     assert known.recall("which one is best?")["memories"] == []
-    answer = known.recall("which one is best?", history=["I need food for my dog"])
+    answer = known.recall("which one is best?", history=["I need a new lead for my dog"])
     assert values(answer)[0] == "a beagle"
 
 

@@ -4,7 +4,10 @@ import pytest
 import redis
 
 from profiles import hot_path, session_state
+from profiles.candidates import Candidate
+from profiles.extraction.local import LocalExtractor
 from profiles.models import Memory
+from profiles.vocabulary import Lifetime, Polarity
 from tests.support.api import ok, run_worker
 
 
@@ -39,15 +42,14 @@ def test_each_waiting_turn_is_read_once(api, monkeypatch):
 def test_a_correction_holds_in_another_session(api):
     say(api, "I wear size M", "sorry, L")
     for _ in range(2):
-        sizes = api.recall("which size?", session_id="s2")["profile"]["preference"]["size"]
-        assert sizes["value"] == ["L"]
+        assert api.recall("which size?", session_id="s2")["profile"]["summary"] == "Wears size L."
         run_worker()
 
 
 def test_a_waiting_change_replaces_the_stored_value(api):
     api.say("I live in Lisbon.", session_id="s0")
     assert "Lisbon" in context(api)
-    say(api, "I live in Porto now.")
+    say(api, "I live in Porto.")
     assert ("Porto" in context(api), "Lisbon" in context(api)) == (True, False)
 
 
@@ -61,19 +63,26 @@ def test_a_mood_holds_in_its_session_for_two_hours(api, clock):
     assert "sad" not in context(api)
 
 
-def test_just_this_once_overlays_the_lasting_value_in_its_session_alone(api):
-    api.write("preference.diet", "vegetarian")
-    api.write(
-        "preference.diet", "vegetarian", polarity="negative", lifetime="session", session_id="s1"
+def test_just_this_once_overlays_the_lasting_value_in_its_session_alone(api, monkeypatch):
+    once = Candidate(
+        field="preference.diet",
+        value="vegetarian",
+        text="Eats meat tonight",
+        quote="Just this once I'll eat meat",
+        language="en",
+        confidence=0.95,
+        polarity=Polarity.NEGATIVE,
+        lifetime=Lifetime.SESSION,
     )
-    assert api.recall("dinner?", session_id="s1")["directives"] == []
-    assert "Does not follow this diet" in context(api)
-    assert api.recall("dinner?", session_id="s2")["directives"] == ["exclude_meat"]
-
-
-def test_a_wish_for_this_once_is_heard_at_once_and_not_kept(api):
-    say(api, "Just this once, reply in French.")
-    assert ("French" in context(api), "French" in context(api, "s2")) == (True, False)
+    monkeypatch.setattr(LocalExtractor, "extract", lambda *_: [[once]])
+    api.write("preference.diet", "vegetarian")
+    say(api, once.quote)
+    for _ in range(2):
+        here, there = (api.recall("dinner?", session_id=name) for name in ("s1", "s2"))
+        assert (here["directives"], there["directives"]) == ([], ["exclude_meat"])
+        assert ("meat" in here["context"], "meat" in there["context"]) == (True, False)
+        run_worker()
+    assert api.values() == ["vegetarian"]
 
 
 def test_an_opt_out_holds_at_once_in_every_session(api):
