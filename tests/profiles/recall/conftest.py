@@ -1,6 +1,7 @@
 import pytest
 
 from profiles.recall import log
+from tests.support.llm_server import LlmServer
 
 
 @pytest.fixture
@@ -10,3 +11,9 @@ def deferred_log():
     yield log
     log.deferred.clear()
     log.flush()
+
+
+@pytest.fixture
+def llm():
+    with LlmServer() as server:
+        yield server

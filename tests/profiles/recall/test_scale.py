@@ -1,0 +1,33 @@
+from django.utils import timezone
+
+from benchmarks import population
+from profiles.models import Memory, SealedVector
+from profiles.recall.items import Item
+from profiles.recall.queries import query_of
+from profiles.recall.relevance import Index
+from profiles.sealing import Keyring
+
+
+def exact_scan(person, query, policy, now):
+    """Every memory of one person, scored from its sealed vector."""
+    ring = Keyring()
+    embedded = ring.open_all(SealedVector.objects.filter(subject=person.subject_id))
+    memories = {m.id: m for m in ring.open_all(Memory.objects.filter(subject=person.subject_id))}
+    items = [Item.of(memories[row.memory_id], row.vector, policy, now) for row in embedded]
+    scores = Index(items).relevance(query_of(query)) * [item.weight for item in items]
+    return [str(items[row].memory.id) for row in (-scores).argsort()[:5]]
+
+
+def test_among_many_users_with_like_facts_each_gets_their_exact_top_five(api):
+    people = population.load(api.project, subjects=100, memories=50)
+    query = "Where can I get good ramen in Lisbon?"
+    for person in people[::20]:
+        expected = exact_scan(person, query, api.project.policy, timezone.now())
+        found = api.recall(query, user_id=person.user_id, min_relevance=0)["memories"]
+        assert [memory["id"] for memory in found] == expected
+
+
+def test_a_rare_token_comes_first_among_five_hundred_memories(api):
+    (person,) = population.load(api.project, subjects=1, memories=500)
+    locker = api.remember("My locker is K-4471", user_id=person.user_id)
+    assert api.recall("K-4471", user_id=person.user_id)["memories"][0]["id"] == locker["id"]
