@@ -34,13 +34,20 @@ def build_graph(weights: Weights, layers: int = LAYERS, *, quantised: bool = Tru
         helper.make_tensor_value_info("words", onnx.TensorProto.FLOAT, shape),
         helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"]),
     ]
-    outputs = [helper.make_tensor_value_info(states, onnx.TensorProto.FLOAT, shape)]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
-        ir_version=8,
+    return graph.serialised(
+        inputs, helper.make_tensor_value_info(states, onnx.TensorProto.FLOAT, shape)
     )
-    return bytes(model.SerializeToString())
+
+
+def largest_product() -> bytes:
+    """A model of one quantised layer of ones, which drives int8 arithmetic to its limit."""
+    ones = {"ones.weight": np.ones((WIDTH, WIDTH), "f"), "ones.bias": np.zeros(WIDTH, "f")}
+    graph = _Graph(ones, quantised=True)
+    words, products = (
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["tokens", WIDTH])
+        for name in ("words", graph.dense("ones", "words"))
+    )
+    return graph.serialised([words], products)
 
 
 class _Graph:
@@ -49,6 +56,14 @@ class _Graph:
         self.quantised = quantised
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+
+    def serialised(self, inputs: list[onnx.ValueInfoProto], output: onnx.ValueInfoProto) -> bytes:
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
+            ir_version=8,
+        )
+        return bytes(model.SerializeToString())
 
     def embeddings(self, words: str) -> str:
         positions = (

@@ -13,7 +13,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from profiles.encoder.download import MODEL, ensure_encoder
-from profiles.encoder.graph import WIDTH, Floats
+from profiles.encoder.graph import WIDTH, Floats, largest_product
 
 Lengths = NDArray[np.int32]
 T = TypeVar("T")
@@ -23,6 +23,14 @@ MAX_TOKENS = 128  # the length that the model was trained to embed
 BATCH_TOKENS = 512  # larger batches fall out of the CPU's cache and run slower
 
 
+@cache
+def int8_overflows() -> bool:
+    """The fastest int8 product saturates on x86 processors that lack VNNI."""
+    session = onnxruntime.InferenceSession(largest_product(), None, ["CPUExecutionProvider"])
+    products = session.run(None, {"words": np.ones((8, WIDTH), np.float32)})[0]
+    return not np.allclose(products, WIDTH)
+
+
 class Network:
     """A graph from `build_graph`, ready to run."""
 
@@ -30,8 +38,9 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = settings.ENCODER_THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without this, int8 products overflow on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if int8_overflows():
+            # Exact on any processor, but half as slow again where it is not needed.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             graph,
             options,

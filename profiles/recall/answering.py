@@ -1,6 +1,6 @@
 """The entry points of recall, for the REST API, the adapters and the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -46,6 +46,8 @@ class Ask:
     include_pending: bool = False
     # Off for a caller that cannot put a question to the user, so that none is used up.
     with_questions: bool = True
+    # Narrows `memories`, before `limit` is applied.
+    only: Callable[[Memory], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
         shown = compose(reading.view(replace(viewpoint, withheld=withheld)), query, ask, verdict)
     if ask.include_pending and query:
         seen_from, cut_off = shown.view.portrait.viewpoint, cut_off_for(ask, project.policy)
-        guesses = pending_guesses(reading, seen_from, query, ask.limit, cut_off)
+        guesses = pending_guesses(reading, seen_from, query, ask.limit, cut_off, ask.only)
         hits = sorted([*shown.hits, *guesses], key=lambda hit: -hit.score)
         shown = replace(shown, hits=hits[: ask.limit])
     answer = answer_of(reading, shown)
@@ -150,7 +152,7 @@ def cut_off_for(ask: Ask, policy: Policy) -> float:
 
 
 def compose(view: View, query: Query | None, ask: Ask, verdict: Signal | None = None) -> Composed:
-    ranking = view.portrait.rank(query, ask.limit, cut_off_for(ask, view.portrait.policy))
+    ranking = view.portrait.rank(query, ask.limit, cut_off_for(ask, view.portrait.policy), ask.only)
     return Composed(view, ranking.hits, view.composer.compose(ranking, ask.max_tokens, verdict))
 
 

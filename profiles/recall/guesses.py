@@ -1,5 +1,7 @@
 """Pending guesses, for a caller who asks. They are marked, and stay out of the context."""
 
+from collections.abc import Callable
+
 from profiles import vectors
 from profiles.models import Memory
 from profiles.recall.items import Item
@@ -11,7 +13,12 @@ from profiles.vocabulary import GUESSES, Hold
 
 
 def pending_guesses(
-    reading: Reading, viewpoint: Viewpoint, query: Query, limit: int, cut_off: float
+    reading: Reading,
+    viewpoint: Viewpoint,
+    query: Query,
+    limit: int,
+    cut_off: float,
+    only: Callable[[Memory], bool] | None,
 ) -> list[Hit]:
     subject, kept, ring = reading.subject, reading.kept, Keyring()
     if subject is None or subject.use_paused:
@@ -24,4 +31,8 @@ def pending_guesses(
         for memory, vector in zip(opened, embeddings, strict=True)
         if vector is not None and memory.id not in reading.overlay.hides
     ]
-    return Portrait(kept.snapshot, items, kept.policy, viewpoint).rank(query, limit, cut_off).hits
+    return (
+        Portrait(kept.snapshot, items, kept.policy, viewpoint)
+        .rank(query, limit, cut_off, only)
+        .hits
+    )

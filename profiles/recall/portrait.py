@@ -1,7 +1,7 @@
 """A subject as one agent sees them in one scene and session: all that no query changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -102,10 +102,18 @@ class Portrait:
     def index(self) -> Index:
         return Index(self.items)
 
-    def rank(self, query: Query | None, limit: int, cut_off: float) -> Ranking:
+    def rank(
+        self,
+        query: Query | None,
+        limit: int,
+        cut_off: float,
+        only: Callable[[Memory], bool] | None = None,
+    ) -> Ranking:
         if query is None or not self.items:
             return Ranking([], [])
         relevance = self.index.relevance(query)
+        if only:
+            relevance[[not only(item.memory) for item in self.items]] = -1
         hits = [Hit(self.items[i], score) for i, score in best(relevance * self.weights, limit)]
         closest = best(relevance, limit) if self.criticised else []
         close = [self.items[i] for i, score in closest if score >= cut_off]
