@@ -46,11 +46,11 @@ class BatchChangeSerializer(BatchEntrySerializer, UpdateSerializer):
 
 
 class BatchDeleteSerializer(s.Serializer[Any]):
-    memories = s.ListSerializer(child=BatchEntrySerializer(), max_length=MAX_BATCH)
+    memories = s.ListSerializer[Any](child=BatchEntrySerializer(), max_length=MAX_BATCH)
 
 
 class BatchUpdateSerializer(s.Serializer[Any]):
-    memories = s.ListSerializer(child=BatchChangeSerializer(), max_length=MAX_BATCH)
+    memories = s.ListSerializer[Any](child=BatchChangeSerializer(), max_length=MAX_BATCH)
 
 
 def owner_of(memory: Memory) -> str:

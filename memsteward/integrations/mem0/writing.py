@@ -64,7 +64,9 @@ class AddSerializer(s.Serializer[Any]):
     agent_id = s.CharField(max_length=100, trim_whitespace=False, default="")
     app_id = s.CharField(max_length=255, trim_whitespace=False, default="")
     run_id = s.CharField(max_length=255, trim_whitespace=False, default="")
-    messages = s.ListSerializer(child=MessageSerializer(), min_length=1, max_length=MAX_MESSAGES)
+    messages = s.ListSerializer[Any](
+        child=MessageSerializer(), min_length=1, max_length=MAX_MESSAGES
+    )
     metadata = Metadata(default=dict)
     infer = s.BooleanField(default=True)
     async_mode = s.BooleanField(default=False)
