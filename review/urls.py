@@ -1,7 +1,7 @@
 """The console. Each area lists its own pages, which all sit under /console/<project id>/."""
 
 from django.conf import settings
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from review.access.views import start
 from review.revealing import reveal
@@ -9,7 +9,7 @@ from review.settings.project import new_project
 
 app_name = "console"
 
-areas = [
+areas: list[URLPattern | URLResolver] = [
     path("", include("review.home.urls")),
     path("", include("review.queue.urls")),
     path("quality/", include("review.quality.urls")),

@@ -35,7 +35,8 @@ function textOf({ content = "" }) {
 
 /** @param {string} text */
 function sendable(text) {
-  return text.slice(0, MAX_CHARACTERS).replaceAll("\0", "").toWellFormed();
+  // The way through UTF-8 replaces a lone surrogate, which the API would refuse.
+  return Buffer.from(text.slice(0, MAX_CHARACTERS).replaceAll("\0", "")).toString();
 }
 
 /**

@@ -39,6 +39,7 @@ class RecallSerializer(ProfileQuerySerializer):
         allow_null=True,
         help_text="Earlier user turns, oldest first. Without it, the session's are used.",
     )
+    with_questions = s.BooleanField(default=True, help_text="Turn it off if you cannot ask them.")
     language = s.ChoiceField(["en", "zh"], required=False, allow_null=True)
     limit = s.IntegerField(min_value=0, max_value=MAX_LIMIT, default=5, allow_null=True)
     max_tokens = s.IntegerField(min_value=0, max_value=100_000, default=500, allow_null=True)

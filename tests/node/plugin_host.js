@@ -1,4 +1,5 @@
 // Calls the plugin's hooks as OpenClaw's gateway does: one turn for each line of input.
+import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import plugin from "../../integrations/openclaw/index.js";
 
@@ -15,7 +16,7 @@ plugin.register({
 for await (const line of createInterface({ input: process.stdin })) {
   const { text, prompt = text, interjection, ctx: given } = JSON.parse(line);
   const session = { sessionKey: "agent:main:main", sessionId: "one", agentId: "main" };
-  const ctx = { runId: crypto.randomUUID(), trigger: "user", ...session, ...given };
+  const ctx = { runId: randomUUID(), trigger: "user", ...session, ...given };
   const started = performance.now();
   const result = await hooks.before_prompt_build?.({ prompt, messages: transcript }, ctx);
   const recalled = performance.now();

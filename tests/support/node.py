@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[1] / "node"
-OLDEST_NODE = 20
+OLDEST_NODE = 18
 QUIET = {"MEM0_TELEMETRY": "false", "DO_NOT_TRACK": "1"}
 
 

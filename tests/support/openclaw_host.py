@@ -43,7 +43,11 @@ class Gateway(ThreadingHTTPServer):
     def __init__(self, program, folder, plugin, plugin_config):
         super().__init__(("127.0.0.1", 0), Handler)
         self.program, self.folder, self.updates, self.prompts, self.replies = (
-            (program, folder, [], [], [])
+            program,
+            folder,
+            [],
+            [],
+            [],
         )
         url = f"http://127.0.0.1:{self.server_port}"
         model = {"baseUrl": f"{url}/v1", "apiKey": "none", "api": "openai-completions"}

@@ -39,14 +39,19 @@ def test_telegram_senders_are_remembered_apart(api, live_server, openclaw, tmp_p
         shown = gateway.say(*message, **extras)
         eventually(lambda: Turn.objects.count() >= before + 2)
         run_worker()
-        return "".join(shown.partition("<user-memory")[2].partition("</user-memory")[:1])
+        return shown.partition("<user-memory")[2].partition("</user-memory")[0]
 
     config = {"baseUrl": live_server.url, "apiKey": api.secret, "timeoutMs": 10_000}
     with Gateway(openclaw / "node_modules/.bin/openclaw", tmp_path, PLUGIN, config) as gateway:
         say(1, "我住在成都")
         say(2, "I live in Oslo.")
         first, second = say(1, "我住在哪里？"), say(2, "Where do I live?")
-        assert ["成都" in first, "Oslo" in first, "成都" in second, "Oslo" in second] == [1, 0, 0, 1]
+        assert ["成都" in first, "Oslo" in first, "成都" in second, "Oslo" in second] == [
+            1,
+            0,
+            0,
+            1,
+        ]
         assert say(2, "Where do I live?", group=-100) == ""
 
         revoke_key(api.key)
