@@ -28,6 +28,7 @@ def external(tmp_path_factory):
         yield {
             "DATABASE_URL": f"{url}/data",
             "KEYS_DATABASE_URL": f"{url}/keys",
+            "MEMSTEWARD_LEDGER_DIR": str(host.path / "ledger"),
             "REDIS_URL": f"unix://{host.valkey_socket}",
             **dict(line.split("=") for line in secrets.split()),
         }

@@ -16,9 +16,7 @@ from tests.support.stack import Stack, assert_refused, eventually, fetch, still_
 def test_up_prints_where_to_go_and_serves_there(up):
     assert f"running at {up.url}" in up.output
     assert fetch("GET", up.sign_in_link)[0] == 200
-    assert fetch("GET", f"{up.url}/healthz")[1]["checks"] == dict.fromkeys(
-        ("database", "key_store", "redis"), "ok"
-    )
+    assert up.is_healthy()
     assert fetch("GET", f"{up.url}/static/memsteward.css")[0] == 200
 
 
