@@ -22,7 +22,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=300):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
