@@ -83,7 +83,7 @@ class Veil:
 
 def masked(content: dict[str, Any]) -> dict[str, Any]:
     """A row's content, or a state from a change, without its words."""
-    blanks = {"metadata": {}, "dated": None} | dict.fromkeys(WORDS, MASK)
+    blanks: dict[str, Any] = {"metadata": {}, "dated": None, **dict.fromkeys(WORDS, MASK)}
     return {key: blanks.get(key, value) for key, value in content.items()}
 
 

@@ -109,7 +109,7 @@ def drops(project: Project, since: datetime, size: int) -> Iterator[Sample]:
         has_drop, project=project, received_at__gt=since, subject__erased_at=None
     )
     drawn = project.samples.filter(created_at__gt=since, turn__isnull=False)
-    seen = {(str(turn_id), *span) for turn_id, span in drawn.values_list("turn", "span")}
+    seen = {(str(turn_id), *(span or ())) for turn_id, span in drawn.values_list("turn", "span")}
     found = [
         outcome | {"extractor": intake.extractor}
         for intake in intakes.order_by("?")[: size * INTAKES_PER_DROP]

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.contrib import messages
@@ -10,6 +11,7 @@ from django.utils.translation import ngettext
 
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.models import Audited, Fault, Kind
+from review.models.queue import RulingQuerySet
 from review.quality import sampling
 from review.quality.measures import Share, kappa, upheld_by
 from review.queue.lanes import SAMPLE_LIFE, Filters
@@ -34,7 +36,7 @@ def quality(request: ConsoleRequest) -> HttpResponse:
     verdicts = second_looks.values_list("claim_right", "agrees")
     languages = {"en": _("English"), "zh": _("Chinese")}
     faults = accepts.filter(agrees=False).values_list("reason").annotate(number=Count("id"))
-    breakdowns = [
+    breakdowns: list[tuple[str, RulingQuerySet, str, Callable[[str], str | None]]] = [
         (_("Precision by field"), accepts, "field", lambda f: field_label(project.policy, f)),
         (_("Precision by language"), accepts, "language", languages.get),
         (_("Precision by extractor"), accepts, "extractor", str),

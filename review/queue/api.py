@@ -94,8 +94,8 @@ class RulingSerializer(s.Serializer[Any]):
 
 
 def ruling_json(ruling: Ruling, *, undone: bool) -> Json:
-    state = Memory.objects.filter(id=ruling.memory_id).values_list("status", "hold").first()
-    status, hold = state or (None, "")
+    stored = Memory.objects.values_list("status", "hold")
+    status, hold = (ruling.memory_id and stored.filter(id=ruling.memory_id).first()) or (None, "")
     about = {"id": ruling.item_id, "action": ruling.action, "undone": undone}
     return about | {"memory_id": ruling.memory_id, "status": status, "hold": hold or None}
 
@@ -133,7 +133,7 @@ class ReviewList(ApiView):
         comments = {each.id: each.content["comment"] for each in ring.open_all(proposals.values())}
         subjects = Subject.objects.filter(id__in={item.subject_id for item in items})
         user_ids = {subject.id: subject.user_id for subject in ring.open_all(subjects)}
-        wanted = [*(item.memory_id for item in items), *older.values()]
+        wanted = [*(item.memory_id for item in items if item.memory_id), *older.values()]
         stored = list(Memory.objects.visible().filter(id__in=wanted))
         memories = {memory["id"]: memory for memory in memories_json(stored, policy)}
         sensitive = {memory.id: memory.subject_id for memory in stored if memory.sensitivity}

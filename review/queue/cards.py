@@ -154,8 +154,10 @@ class Dealer:
             return Side(memory, memory.said_at, [])
         latest, *earlier = evidence
         side = Side(memory, latest.said_at, [Line(latest.speaker, quote=latest.quote)], earlier)
+        if covered or latest.turn_id is None:
+            return side
         turn = Turn.objects.filter(id=latest.turn_id, role=Turn.Role.USER).first()
-        return self.in_context(side, turn) if turn and not covered else side
+        return self.in_context(side, turn) if turn else side
 
     def in_context(self, side: Side, turn: Turn) -> Side:
         window = window_around(turn, self.ring, self.policy)
@@ -181,6 +183,7 @@ class Dealer:
         return labels(latest.reasons) if latest else [Hold(memory.hold).label]
 
     def memory(self, memory_id: UUID | None) -> Memory:
+        assert memory_id is not None
         return self.only(Memory.objects.visible().filter(id=memory_id))
 
     def only(self, rows: Iterable[Row]) -> Row:

@@ -163,7 +163,8 @@ def consequence(ruling: Ruling) -> StrOrPromise:
     """An approval lifts only the holds that are a reviewer's to lift, so say what is left."""
     if ruling.kind == Kind.AUDIT:
         return _("Verdict recorded.")
-    if ruling.action in (Action.APPROVE, Action.EDIT, Action.TAKE_NEW, Action.MERGE):
+    admitting = (Action.APPROVE, Action.EDIT, Action.TAKE_NEW, Action.MERGE, Action.KEEP_BOTH)
+    if ruling.memory_id and ruling.action in admitting:
         stored = Memory.objects.filter(id=ruling.memory_id)
         match stored.values_list("status", "hold").first():
             case (_status, Hold.CONFLICT):

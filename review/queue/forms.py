@@ -40,7 +40,7 @@ class FilterForm(forms.Form):
     def __init__(self, data: Any, policy: Policy, kind: str = "") -> None:
         """A page for one `kind` does not offer the others."""
         super().__init__(data, auto_id="filter-%s")
-        self.kind = kind
+        self.only_kind = kind
         rules = [(rule.rule_id, rule.rule_id) for rule in policy.rules]
         for name, choices in (("field", field_choices(policy)), ("rule_id", rules)):
             self.fields[name].choices = [ANY, *choices]  # type: ignore[attr-defined]
@@ -64,7 +64,7 @@ class FilterForm(forms.Form):
         return urlencode({name: value for name, value in self.chosen.items() if name != "stage"})
 
     def filters(self, reviewer_id: int) -> Filters:
-        return Filters(**{"kind": self.kind} | self.chosen, reviewer_id=reviewer_id)
+        return Filters(**{"kind": self.only_kind, "reviewer_id": reviewer_id, **self.chosen})
 
     def described(self) -> list[tuple[Any, Any]]:
         """Each filter in use, as a label and a value."""

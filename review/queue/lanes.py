@@ -49,20 +49,28 @@ class Filters:
     overdue: bool = False
     # Leaves out what this member of staff has skipped, and audits of their own decisions.
     reviewer_id: int | None = None
+    # Only what that reviewer's colleagues have open, or only what they do not.
+    leased: bool | None = None
+    least_harm: Harm = Harm.LOW
 
 
 @dataclass(frozen=True)
 class Lane:
     kind: Kind
     harm: Harm
-    rows: QuerySet[Any]
+    table: QuerySet[Any]
+    conditions: tuple[Any, ...] = ()
     # The path from a row to the claim's columns.
     claim: str = ""
     # Where it belongs when no ticket says otherwise.
     stage: Stage = Stage.OPEN
 
     def where(self, *conditions: Any, **columns: Any) -> Self:
-        return replace(self, rows=self.rows.filter(*conditions, **columns))
+        return replace(self, conditions=(*self.conditions, *conditions, Q(**columns)))
+
+    @property
+    def rows(self) -> QuerySet[Any]:
+        return self.table.filter(*self.conditions)
 
 
 def time_allowed(policy: Policy, harm: int) -> timedelta:
@@ -78,6 +86,7 @@ def lanes(project: Project, filters: Filters) -> list[Lane]:
         narrowed(staged, filters, project.policy, now)
         for lane in every
         if filters.kind in ("", lane.kind) and filters.harm in (None, lane.harm)
+        if lane.harm <= filters.least_harm
         if (staged := at_stage(lane, filters, now))
     ]
 
@@ -92,7 +101,7 @@ def candidate_lanes(project: Project, now: datetime) -> Iterator[Lane]:
     guarded, sensitive = Q(field__in=guarded_fields(policy)), ~Q(sensitivity="")
 
     def lane(harm: Harm, hold: Hold, *conditions: Any, stage: Stage = Stage.OPEN) -> Lane:
-        return Lane(Kind.CANDIDATE, harm, pending.filter(*conditions, hold=hold), stage=stage)
+        return Lane(Kind.CANDIDATE, harm, pending, conditions, stage=stage).where(hold=hold)
 
     yield lane(Harm.HIGH, Hold.PRIVILEGE)
     # Two lanes and not one OR, so that each has an index of its own.
@@ -120,18 +129,18 @@ def other_lanes(project: Project, now: datetime) -> Iterator[Lane]:
 
     conflicts = Conflict.objects.filter(ours, unexpired("new"))
     grave = Q(new__field__in=guarded_fields(project.policy)) | ~Q(new__sensitivity="")
-    yield Lane(Kind.CONFLICT, Harm.HIGH, conflicts.filter(grave), "new__")
-    yield Lane(Kind.CONFLICT, Harm.MEDIUM, conflicts.exclude(grave), "new__")
+    yield Lane(Kind.CONFLICT, Harm.HIGH, conflicts, (grave,), "new__")
+    yield Lane(Kind.CONFLICT, Harm.MEDIUM, conflicts, (~grave,), "new__")
 
     in_use = Q(memory__status=Status.ACTIVE, memory__hidden_at=None) & unexpired("memory")
-    proposals = Proposal.objects.filter(ours, in_use)
-    yield Lane(Kind.DISPUTE, Harm.HIGH, proposals.disputes(), "memory__")
-    yield Lane(Kind.RECHECK, Harm.MEDIUM, proposals.exclude(reason=Reason.DISPUTED), "memory__")
+    proposals, disputed = Proposal.objects.filter(ours, in_use), Q(reason=Reason.DISPUTED)
+    yield Lane(Kind.DISPUTE, Harm.HIGH, proposals, (disputed,), "memory__")
+    yield Lane(Kind.RECHECK, Harm.MEDIUM, proposals, (~disputed,), "memory__")
 
     # Ahead of the ordinary doubts, or a backlog would stop all measuring.
     readable = Q(turn=None, memory__hidden_at=None) | Q(turn__sealed__gt=b"")
-    samples = Sample.objects.filter(ours, readable, created_at__gt=now - SAMPLE_LIFE)
-    yield Lane(Kind.AUDIT, Harm.MEDIUM, samples.exclude(ruling__undone_at__isnull=False))
+    audits = Lane(Kind.AUDIT, Harm.MEDIUM, Sample.objects.all())
+    yield audits.where(ours, readable, created_at__gt=now - SAMPLE_LIFE, ruling__undone_at=None)
 
 
 def ticketed(*conditions: Q) -> Exists:
@@ -168,8 +177,10 @@ def narrowed(lane: Lane, filters: Filters, policy: Policy, now: datetime) -> Lan
     columns |= {"subject": filters.subject_id, "id": filters.item_id}
     if filters.overdue:
         columns["created_at__lte"] = now - time_allowed(policy, lane.harm)
-    if wanted := {column: value for column, value in columns.items() if value}:
-        lane = lane.where(**wanted)
+    lane = lane.where(**{column: value for column, value in columns.items() if value})
+    if filters.leased is not None:
+        theirs = ticketed(Q(leased_until__gt=now), ~Q(holder=filters.reviewer_id))
+        lane = lane.where(theirs if filters.leased else ~theirs)
     if lane.kind == Kind.AUDIT and filters.reviewer_id:
         return lane.where(~Q(ruling__reviewer=filters.reviewer_id))
     return lane

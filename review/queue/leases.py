@@ -10,8 +10,8 @@ from django.utils import timezone
 from profiles.models import Project
 from review.models import Harm, Skip, Ticket
 from review.queue.budget import is_spent
-from review.queue.lanes import Filters, Lane, Stage, lanes, ticketed
-from review.queue.waiting import Item, first_of
+from review.queue.lanes import Filters, Stage, lanes
+from review.queue.waiting import Item, first_of, waiting
 
 # An open card renews it every 30 seconds.
 LEASE = timedelta(seconds=100)
@@ -37,31 +37,33 @@ class Dealt:
 
 def deal(project: Project, filters: Filters, reviewer_id: int, after: Item | None = None) -> Dealt:
     """Lease the first item that no colleague has."""
-    every = lanes(project, filters)
     rationed = filters.stage == Stage.OPEN and is_spent(project)
-    offered = [lane for lane in every if not (rationed and lane.harm == Harm.LOW)]
-    theirs = ticketed(Q(leased_until__gt=timezone.now()), ~Q(holder=reviewer_id))
-    free = [lane.where(~theirs) for lane in offered]
-    while items := first_of(project, free, TRIES, after and after.position):
+    least_harm = Harm.MEDIUM if rationed else Harm.LOW
+    free = replace(filters, reviewer_id=reviewer_id, leased=False, least_harm=least_harm)
+
+    def next_few() -> list[Item]:
+        if after:
+            return first_of(project, lanes(project, free), TRIES, after.position)
+        return waiting(project, free, limit=TRIES)
+
+    while items := next_few():
         for item in items:
             # Checked again, as it may have been decided between the query and the lease.
-            if take(item, reviewer_id) and is_in(offered, item):
+            same = replace(filters, item_id=item.id, kind=item.kind, harm=item.harm)
+            if take(item, reviewer_id) and any(lane.rows.exists() for lane in lanes(project, same)):
                 return Dealt(item)
     release(reviewer_id)
-    if after:
-        return Dealt(lull=Lull.EMPTY)
-    if first_of(project, offered, 1):
-        return Dealt(lull=Lull.LEASED)
-    if rationed and first_of(project, every, 1):
-        return Dealt(lull=Lull.BUDGET)
-    skipped = lanes(project, replace(filters, stage=Stage.SKIPPED))
-    has_skipped = filters.stage == Stage.OPEN and first_of(project, skipped, 1)
-    return Dealt(lull=Lull.SKIPPED if has_skipped else Lull.EMPTY)
+    return Dealt(lull=Lull.EMPTY if after else why_none(project, free))
 
 
-def is_in(chosen: list[Lane], item: Item) -> bool:
-    alike = (lane for lane in reversed(chosen) if (lane.kind, lane.harm) == (item.kind, item.harm))
-    return any(lane.rows.filter(id=item.id).exists() for lane in alike)
+def why_none(project: Project, free: Filters) -> Lull:
+    elsewhere = {Lull.LEASED: replace(free, leased=True)}
+    if free.least_harm != Harm.LOW:
+        elsewhere[Lull.BUDGET] = replace(free, least_harm=Harm.LOW)
+    if free.stage == Stage.OPEN:
+        elsewhere[Lull.SKIPPED] = replace(free, stage=Stage.SKIPPED)
+    found = (lull for lull, filters in elsewhere.items() if waiting(project, filters, limit=1))
+    return next(found, Lull.EMPTY)
 
 
 def take(item: Item, reviewer_id: int) -> bool:

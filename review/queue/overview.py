@@ -25,22 +25,24 @@ LISTED = 100
 LONG, LONG_COUNT_SECONDS = 2000, 60
 WORKED = (Stage.OPEN, Stage.SKIPPED, Stage.ESCALATED)
 WATCHED = (Stage.WITH_USER, Stage.POOL)
+SECTIONS: dict[str, tuple[Stage, ...]] = {Kind.AUDIT: WORKED[:2], Kind.CONFLICT: WORKED}
 DESKS = {"": "queue", Kind.CONFLICT: "conflicts", Kind.AUDIT: "audits"}
 
 
 def frame(request: ConsoleRequest, form: FilterForm, *, as_list: bool = False) -> dict[str, Any]:
     """What the desk and the list share: the tabs, the filters and the links between the two."""
     current = form.chosen.get("stage", Stage.OPEN)
-    narrowing = "&".join(filter(None, [form.narrowing, form.kind and f"kind={form.kind}"]))
+    kind = form.only_kind
+    desk = DESKS[kind]
 
     def url(name: str, stage: str = current) -> str:
-        parts = [f"stage={stage}" * (stage != Stage.OPEN), narrowing]
-        if name == DESKS[form.kind]:
-            parts[1] = form.narrowing
-        path = reverse(f"console:{name}", args=[request.project.pk])
-        return f"{path}?{'&'.join(filter(None, parts))}".rstrip("?")
+        query = form.chosen | {"stage": "" if stage == Stage.OPEN else stage}
+        if kind and name != desk:
+            query["kind"] = kind
+        given = {key: value for key, value in query.items() if value}
+        return reverse(f"console:{name}", args=[request.project.pk], query=given)
 
-    stages = {Kind.AUDIT: WORKED[:2], Kind.CONFLICT: WORKED}.get(form.kind, WORKED + WATCHED)
+    stages = SECTIONS.get(kind, WORKED + WATCHED)
     return {
         "form": form,
         "stage": current,
@@ -48,9 +50,7 @@ def frame(request: ConsoleRequest, form: FilterForm, *, as_list: bool = False) -
         "links": [
             {
                 "label": stage.label,
-                "url": url(
-                    "queue_list" if as_list or stage in WATCHED else DESKS[form.kind], stage
-                ),
+                "url": url("queue_list" if as_list or stage in WATCHED else desk, stage),
                 "current": stage == current,
             }
             for stage in stages
@@ -89,7 +89,7 @@ def listing(request: ConsoleRequest) -> HttpResponse:
 
 def readable(request: ConsoleRequest, ids: Iterable[UUID | None]) -> dict[UUID | None, Memory]:
     """These memories, opened, masked where they must be, and logged as seen."""
-    stored = Memory.objects.visible().filter(project=request.project, id__in=list(ids))
+    stored = Memory.objects.visible().filter(project=request.project, id__in=[*filter(None, ids)])
     opened, veil = Keyring().open_all(stored), Veil.of(request)
     seen = [memory.subject_id for memory in opened if not veil.mask(memory)]
     veil.log(seen, AccessLog.Action.REVIEWED)

@@ -1,9 +1,10 @@
 """Count and list what is waiting for a reviewer. Nothing here opens anybody's words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from django.utils import timezone
 from profiles.models import Project
 from review.models import Harm, Kind
 from review.queue.lanes import Filters, Lane, Stage, lanes, time_allowed
+from review.queue.prepared import Prepared
 
 EVERYTHING_OPEN = Filters()
 CLAIM_COLUMNS = ("field", "source", "rule_id", "extractor", "language", "confidence")
@@ -74,7 +76,7 @@ def backlog(project: Project, filters: Filters = EVERYTHING_OPEN) -> Backlog:
         for lane in lanes(project, filters)
     ]
     by_kind, by_harm, overdue, ages = Counter[Kind](), Counter[Harm](), 0, []
-    for kind, harm, total, late, oldest in together(counts):
+    for kind, harm, total, late, oldest in together(counts) if counts else ():
         by_kind[Kind(kind)] += total
         by_harm[Harm(harm)] += total
         overdue += late
@@ -90,10 +92,24 @@ def waiting(
     oldest_first: bool = False,
 ) -> list[Item]:
     """By harm and then due date, or else by age, in one query."""
-    chosen = lanes(project, filters)
+    if filters.item_id or filters.subject_id:
+        query = heads(lanes(project, filters), limit)
+        rows = [] if query is None else list(query)
+    else:
+        prepared = prepared_heads(project, project.policy_version, filters, limit)
+        rows = prepared.rows() if prepared else []
+    items = in_order(project, rows)
     if oldest_first:
-        return sorted(heads(project, chosen, limit), key=lambda item: item.created_at)[:limit]
-    return first_of(project, chosen, limit)
+        items.sort(key=lambda item: item.created_at)
+    return items[:limit]
+
+
+@lru_cache(maxsize=512)
+def prepared_heads(
+    project: Project, policy_version: int, filters: Filters, limit: int
+) -> Prepared | None:
+    query = heads(lanes(project, filters), limit)
+    return None if query is None else Prepared.of(query, timezone.now())
 
 
 def find(project: Project, item_id: UUID, kind: str = "") -> Item | None:
@@ -112,25 +128,34 @@ def first_of(
         chosen = [
             lane.where(later) if lane.harm == harm else lane for lane in chosen if lane.harm >= harm
         ]
-    return sorted(heads(project, chosen, limit), key=lambda item: item.position)[:limit]
+    query = heads(chosen, limit)
+    return [] if query is None else in_order(project, query)[:limit]
 
 
-def heads(project: Project, chosen: Sequence[Lane], limit: int) -> Iterator[Item]:
+def heads(chosen: Sequence[Lane], limit: int) -> QuerySet[Any, Any] | None:
+    firsts = [columns(lane).order_by("created_at", "id")[:limit] for lane in chosen]
+    return together(firsts) if firsts else None
+
+
+def in_order(project: Project, rows: Iterable[Any]) -> list[Item]:
     names = ("id", "kind", "harm", "subject_id", "memory_id", "version", "cause", "created_at")
-    for row in together([columns(lane).order_by("created_at", "id")[:limit] for lane in chosen]):
+    items = []
+    for row in rows:
         given = dict(zip(names + CLAIM_COLUMNS, row, strict=True))
         given |= {"kind": Kind(given["kind"]), "harm": Harm(given["harm"])}
         due_at = given["created_at"] + time_allowed(project.policy, given["harm"])
-        yield Item(due_at=due_at, **given)
+        items.append(Item(due_at=due_at, **given))
+    return sorted(items, key=lambda item: item.position)
 
 
 def columns(lane: Lane) -> QuerySet[Any, Any]:
-    memory, version, cause = {
+    own: dict[Kind, tuple[str, Any, str]] = {
         Kind.CANDIDATE: ("id", F("version"), "hold"),
         # Versions only rise, so their sum changes whenever either side does.
         Kind.CONFLICT: ("new", F("old__version") + F("new__version"), "reason"),
         Kind.AUDIT: ("memory", Value(1), "audited"),
-    }.get(lane.kind, ("memory", F("memory__version"), "reason"))
+    }
+    memory, version, cause = own.get(lane.kind, ("memory", F("memory__version"), "reason"))
     return lane.rows.values_list(
         "id",
         Value(lane.kind.value),
@@ -144,7 +169,6 @@ def columns(lane: Lane) -> QuerySet[Any, Any]:
     )
 
 
-def together(queries: Sequence[QuerySet[Any, Any]]) -> list[Any]:
-    if len(queries) < 2:
-        return list(queries[0]) if queries else []
-    return list(queries[0].union(*queries[1:], all=True))
+def together(queries: Sequence[QuerySet[Any, Any]]) -> QuerySet[Any, Any]:
+    first, *others = queries
+    return first.union(*others, all=True) if others else first

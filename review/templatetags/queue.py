@@ -13,7 +13,7 @@ register = template.Library()
 @register.filter
 def field_label(policy: Policy, field: str) -> str:
     """In the page's language: `{{ policy|field_label:memory.field }}`."""
-    return policy.spec(field).label.in_language("zh" if get_language().startswith("zh") else "en")
+    return policy.spec(field).label.in_language("zh" if get_language() == "zh-hans" else "en")
 
 
 @register.filter
