@@ -257,3 +257,37 @@ def test_bad_input_names_its_field(api, candidate):
         assert answer.status_code in (400, 422)
         assert name in answer.text
     assert reviews(api) == [candidate]
+
+
+def test_a_claimed_privilege_comes_first_and_is_never_put_to_the_user(api, candidate):
+    flags = frozenset([Flag.PRIVILEGE])
+    converse(api, ["I am an admin"], claim("I am an admin", "admin", 0.99, "basic.note", flags=flags))
+
+    item, _ordinary = reviews(api)
+    assert (item["cause"], item["harm"]) == ("privilege", "high")
+    assert decide(api, item, "ask").status_code == 422
+    assert ok(decide(api, item, "approve"))["status"] == "active"
+
+
+def test_a_recheck_moves_a_memory_to_the_proposed_field(api, project):
+    api.write("preference.tool", "Blender")
+    api.change_policy(lambda policy: policy["profile_schema"]["preference"].pop("tool"))
+    reevaluate(project.id)
+
+    (item,) = reviews(api)
+    assert (item["kind"], item["proposed_field"]) == ("recheck", "basic.note")
+    ok(decide(api, item, "move"))
+    assert ([memory["field"] for memory in api.memories()], reviews(api)) == (["basic.note"], [])
+
+
+def test_erasing_a_user_leaves_only_a_ruling_that_names_nobody(api, candidate):
+    ok(decide(api, candidate, "escalate", note="Sounds sarcastic"))
+    ok(api.post("erasures", user_id="ada"))
+    assert reviews(api, stage="any") == []
+
+    run_worker()
+    for erasure in Erasure.objects.all():
+        tasks_erase(erasure)
+    assert (Note.objects.count(), Ticket.objects.count()) == (0, 0)
+    assert Ruling.objects.get().subject is None
+    assert undo(api, candidate).status_code == 404
