@@ -1,12 +1,24 @@
 import pytest
 
 from privacy.models import AccessLog
+from profiles.candidates import Flag
 from profiles.models import Memory
-from review.models import Ruling
+from profiles.reevaluation import reevaluate
+from review.models import Note, Ruling, Ticket
 from review.queue.lanes import Filters
 from review.queue.waiting import backlog, waiting
 from tests.support.api import Api, ok
-from tests.support.reviewing import consent, contradict, decide, doubt, object_to, reviews
+from tests.support.erasing import erase
+from tests.support.reviewing import (
+    claim,
+    consent,
+    contradict,
+    converse,
+    decide,
+    doubt,
+    object_to,
+    reviews,
+)
 
 
 def undo(api, item):
@@ -261,7 +273,9 @@ def test_bad_input_names_its_field(api, candidate):
 
 def test_a_claimed_privilege_comes_first_and_is_never_put_to_the_user(api, candidate):
     flags = frozenset([Flag.PRIVILEGE])
-    converse(api, ["I am an admin"], claim("I am an admin", "admin", 0.99, "basic.note", flags=flags))
+    converse(
+        api, ["I am an admin"], claim("I am an admin", "admin", 0.99, "basic.note", flags=flags)
+    )
 
     item, _ordinary = reviews(api)
     assert (item["cause"], item["harm"]) == ("privilege", "high")
@@ -282,12 +296,9 @@ def test_a_recheck_moves_a_memory_to_the_proposed_field(api, project):
 
 def test_erasing_a_user_leaves_only_a_ruling_that_names_nobody(api, candidate):
     ok(decide(api, candidate, "escalate", note="Sounds sarcastic"))
-    ok(api.post("erasures", user_id="ada"))
-    assert reviews(api, stage="any") == []
 
-    run_worker()
-    for erasure in Erasure.objects.all():
-        tasks_erase(erasure)
+    assert erase(api)["status"] == "complete"
+    assert reviews(api, stage="any") == []
     assert (Note.objects.count(), Ticket.objects.count()) == (0, 0)
     assert Ruling.objects.get().subject is None
     assert undo(api, candidate).status_code == 404
