@@ -11,6 +11,7 @@ from django.utils import timezone
 from memsteward import dumps, installation
 from memsteward.refusal import Refusal
 from privacy.erasure import replay
+from review.changes import anchors
 
 
 def back_up(*, with_data: bool = True, with_keys: bool = True) -> list[Path]:
@@ -59,4 +60,6 @@ def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
     for alias, file in (("keys", keys), ("default", data)):
         if file:
             dumps.load(alias, file)
+    if data:
+        anchors.accept_restore()
     return replaced

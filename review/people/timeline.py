@@ -47,7 +47,7 @@ def events_of(subject: Subject, chosen: Sequence[Moment], veil: Veil) -> list[En
     }
     # A quote can run on into something sensitive that was said in the same breath.
     same_turn = Evidence.objects.filter(turn_id=OuterRef("turn_id"), memory__sensitivity__gt="")
-    stored = Evidence.objects.filter(id__in=[evidence_id for *_, evidence_id in chosen])
+    stored = Evidence.objects.filter(id__in=[each for *_, each in chosen if each])
     stored_with_risk = stored.select_related("memory").annotate(beside_sensitive=Exists(same_turn))
     for evidence in Keyring().open_all(stored_with_risk):
         sensitive = evidence.memory.sensitivity or evidence.beside_sensitive

@@ -63,13 +63,12 @@ def test_only_erasures_near_their_deadline_are_listed(api, privacy_officer, home
 
 
 def test_an_analyst_gets_the_totals_and_no_individual(api, admin, analyst, home):
-    erasure_id = erasure_due_in(api, "bo", 1)
-    ids = [doubt(api)["id"], fail_intake(api), api.subject().id]
+    ids = [doubt(api)["id"], fail_intake(api), erasure_due_in(api, "bo", 1), api.subject().id]
     page = home(analyst)
 
     assert (page.context["backlog"].total, page.context["failed"]) == (1, 1)
     assert "The model did not answer in time." in page.text
-    assert not [each for each in [*ids, erasure_id] if str(each) in page.text]
+    assert not [each for each in ids if str(each) in page.text]
     assert [each for each in ids if str(each) in home(admin).text] == ids
 
 
