@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from privacy.models import AccessLog
-from profiles.models import Change, ChangePayload, Memory, Project, Subject
+from profiles.models import Change, ChangePayload, Memory, Project
+from profiles.presenting import user_ids
 from profiles.reasons import Reason
 from profiles.sealing import Keyring
 from profiles.vocabulary import Polarity, Source, Status
@@ -91,13 +92,11 @@ def shown(name: str, value: str | None) -> object:
 
 def entries_of(project: Project, changes: Sequence[Change], veil: Veil) -> list[Entry]:
     """Whoever is named in them is logged as opened. The number of queries is fixed."""
-    ring = Keyring()
-    subjects = Subject.objects.in_use().filter(id__in={change.subject_id for change in changes})
-    user_ids = {subject.id: subject.user_id for subject in ring.open_all(subjects)}
-    veil.log(user_ids, AccessLog.Action.OPENED)
+    users = user_ids({change.subject_id for change in changes})
+    veil.log(users, AccessLog.Action.OPENED)
     actors = actor_names(project, ((change.actor_kind, change.actor_id) for change in changes))
     counterparts = counterparts_of(changes)
-    states, covered = states_of([*(c.id for c in changes), *counterparts.values()], ring, veil)
+    states, covered = states_of([*(c.id for c in changes), *counterparts.values()], veil)
 
     def entry(change: Change) -> Entry:
         own, other = states.get(change.id, {}), counterparts.get(change.id, 0)
@@ -105,7 +104,7 @@ def entries_of(project: Project, changes: Sequence[Change], veil: Veil) -> list[
         return Entry(
             change=change,
             actor=actors[change.actor_kind, change.actor_id],
-            user_id=user_ids.get(change.subject_id, ""),
+            user_id=users.get(change.subject_id, ""),
             old=own.get("old"),
             new=own.get("new"),
             counterpart=states.get(other, {}).get(side),
@@ -134,13 +133,13 @@ def counterparts_of(changes: Sequence[Change]) -> dict[int, int]:
 
 
 def states_of(
-    change_ids: Sequence[int], ring: Keyring, veil: Veil
+    change_ids: Sequence[int], veil: Veil
 ) -> tuple[dict[int, dict[str, State | None]], set[int]]:
     """Each change's `old` and `new`, and which of the changes are masked."""
     readable = Memory.objects.visible().in_status(Status.values)
     stored = ChangePayload.objects.filter(change__in=change_ids, memory__in=readable)
     states, covered = {}, set()
-    for payload in ring.open_all(stored.annotate(sensitivity=F("memory__sensitivity"))):
+    for payload in Keyring().open_all(stored.annotate(sensitivity=F("memory__sensitivity"))):
         sides = payload.content
         # What was sensitive then stays masked, even if the memory has since been reworded.
         sensitive = payload.sensitivity or any(s and s.get("sensitivity") for s in sides.values())
