@@ -86,7 +86,8 @@ def confirm(erasure: Erasure, identity: str, officer: Actor | None = None) -> No
         erasure.actor_kind, erasure.actor_id = officer.kind, officer.id
     if erasure.is_whole:
         erasure.memory_ids = []
-    requests.start(erasure, keep_cutoff=not erasure.is_whole)
+    # With a new cut-off: the talk of whether to erase it may have repeated the fact.
+    requests.start(erasure)
 
 
 def withdraw(erasure: Erasure, actor: Actor, *, unhide: bool = True) -> None:

@@ -36,7 +36,7 @@ def catch_up(*, starting: bool = False) -> int:
     """Returns how many erasures had to be carried out again. Raises if the ledger is not whole."""
     with ledger.locked():
         require_ledger(list_files=starting)
-        replayed = {_take_in(token, entry) for token, entry in list(_unapplied())} - {None}
+        replayed = {id_ for each in list(_unapplied()) if (id_ := _take_in(*each))}
         if starting:
             # A first entry, so that the loss of the ledger shows even before any erasure.
             ledger.signing_key()

@@ -64,11 +64,12 @@ def memories_in(erasure: Erasure) -> QuerySet[Memory]:
             return memories.filter(named | before & Q(sensitivity=erasure.target))
         case Kind.SESSION:
             evidence = Evidence.objects.filter(memory=OuterRef("id"))
-            here = Q(session__in=erasure.session_ids)
-            # One that was also said elsewhere stays, unless its wording may have come from here.
-            reworded = Change.objects.filter(memory_id=OuterRef("id"), action=Change.Action.REFINED)
-            only_here = ~Exists(evidence.exclude(here)) | Exists(reworded)
-            return memories.filter(named | Q(Exists(evidence.filter(here))) & only_here)
+            memories = memories.alias(origin=evidence.order_by("said_at").values("session")[:1])
+            # One that was only repeated here stays, unless its wording may have come from here.
+            repeated = Exists(evidence.filter(session__in=erasure.session_ids))
+            refined = Change.objects.filter(memory_id=OuterRef("id"), action=Change.Action.REFINED)
+            worded_here = Q(origin__in=erasure.session_ids) | Q(repeated, Exists(refined))
+            return memories.filter(named | worded_here)
         case Kind.MEMORY:
             return memories.filter(named)
     return memories

@@ -116,7 +116,7 @@ def planted_control(like: Target) -> Iterator[Target]:
 
 def search_postgres(target: Target) -> Findings:
     tables: dict[str, dict[str, str]] = {}
-    parameters = {
+    parameters: dict[str, Any] = {
         "subjects": list(target.subject_ids),
         "ids": list(target.subject_ids if target.whole else target.ids),
         "keys": list(target.key_ids),

@@ -188,8 +188,8 @@ class ErasureRules(models.Model):
     inactive_days = models.PositiveSmallIntegerField(null=True, blank=True)
 
     @classmethod
-    def of(cls, project: Project) -> Self:
-        return cls._default_manager.filter(project=project).first() or cls(project=project)
+    def of(cls, project: Project) -> "ErasureRules":
+        return cls.objects.filter(project=project).first() or cls(project=project)
 
 
 class LedgerEntry(models.Model):

@@ -42,9 +42,8 @@ class ScopeForm(forms.Form):
             for each in sessions[:LISTED_SESSIONS]
         ]
         choices.append((Kind.SESSION.label, dated))
-        # One memory is chosen on the person's page, which links here.
-        kind, _colon, name = str(data.get("scope", "")).partition(":")
-        if kind == Kind.MEMORY and name in map(str, memories.values_list("id", flat=True)):
+        # A link can name one memory; there are too many to list.
+        if data.get("scope") in (f"memory:{id_}" for id_ in memories.values_list("id", flat=True)):
             choices.append((data["scope"], Kind.MEMORY.label))
         field = self.fields["scope"]
         assert isinstance(field, forms.ChoiceField)

@@ -22,13 +22,16 @@ def test_the_users_yes_erases_the_memory_and_the_words_of_the_request(api):
     api.write("preference.food", "olives")
     api.say("never mind where I said my home is")
     ask_in_chat(api, "Lyon", turn_id=Turn.objects.get().id)
+    api.say(
+        {"role": "assistant", "content": "Sure."}, "hm", {"role": "assistant", "content": "Lyon?"}
+    )
 
     api.answer(api.questions()[0], "yes")
     run_worker()
 
     assert [(each["channel"], each["status"]) for each in erasures(api)] == [("chat", "complete")]
     assert "Lyon" not in readable()
-    assert not Turn.objects.exists()
+    assert "never mind" not in readable()
     assert api.values() == ["olives"]
 
 

@@ -1,13 +1,17 @@
 """Erasing a memory, field, category or session: the fact goes everywhere, and the rest stays."""
 
 import numpy as np
+import pytest
 
+from privacy import catalogue
+from privacy.columns import Partial
 from privacy.erasure import workflow
 from privacy.models import Erasure
 from profiles import vectors
 from profiles.intake.reading import with_context
-from profiles.models import Intake, Recall, SealedVector, Turn
+from profiles.models import Intake, Proposal, Recall, SealedVector, Turn
 from profiles.sealing import Keyring
+from review.models import Note
 from tests.support.api import EVERY_STATUS, ok, run_worker
 from tests.support.erasing import claims_of, erase, erasures, forget, readable, sealed_rows
 
@@ -283,3 +287,48 @@ def test_a_turn_that_arrives_between_resealing_and_destroying_keys_stays_readabl
 
     assert "good morning" in readable()
     assert "good evening" in readable()
+
+
+def test_a_memory_worded_in_an_erased_session_goes_even_if_it_was_repeated(api):
+    api.write("preference.food", "olives", session_id="one", text="Adores Kalamata olives")
+    api.write("preference.food", "olives", session_id="two")
+
+    erase(api, scope="session", session_id="one")
+
+    assert "Kalamata" not in readable()
+
+
+def test_withdrawing_health_consent_erases_an_allergy_and_keeps_the_bare_constraint(api):
+    api.write("basic.allergy", "peanuts")
+
+    ok(api.post("consents", user_id="ada", withdraw=["health"]))
+    run_worker()
+
+    assert only(api, EVERY_STATUS)["field"] == "preference.avoid"
+    assert "peanuts" in api.recall("any snacks?")["context"]
+    assert "allerg" not in readable().lower()
+
+
+@pytest.mark.parametrize("whole", [True, False], ids=["subject", "memory"])
+def test_a_marker_in_every_kind_of_sealed_record_is_unreadable_afterwards(api, whole):
+    marked = {"user_id": "ada", "field": "basic.home", "value": "Zqxmarker"}
+    home = ok(api.post("memories", {"Idempotency-Key": "once"}, **marked))
+    neighbour = api.write("preference.food", "olives")
+    api.say("ok", assistant("You said Zqxmarker"))
+    with api.editing() as edit:
+        for memory in (home, neighbour):
+            about = {"subject": edit.subject, "memory_id": memory["id"], "created_at": edit.now}
+            for row in (Note(**about), Proposal(**about, project=api.project, reason="disputed")):
+                edit.ring.seal(row, {"comment": "Is it Zqxmarker?"}).save()
+    backup = sealed_rows()
+    planted = {type(row) for row in backup if "Zqxmarker" in readable([row])}
+    assert planted >= {
+        entry.model
+        for entry in catalogue.owned()
+        if entry.is_sealed and entry.partial != Partial.LEAVE
+    }
+
+    erase(api) if whole else forget(api, home)
+
+    assert "Zqxmarker" not in readable() + readable(backup)
+    assert api.values() == ([] if whole else ["olives"])
