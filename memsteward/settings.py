@@ -242,7 +242,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 # Functions of a project that list its downstream recipients, as (reference, public label) pairs.
 ERASURE_RECIPIENTS = ["memsteward.integrations.webhooks.events.erasure_recipients"]
 # Functions that write buffered rows to the database, so that an export or erasure meets them.
-ERASURE_BUFFERS: list[str] = []
+ERASURE_BUFFERS = ["profiles.recall.log.flush"]
 # Functions of an Erasure that clear a store outside the catalogue, before its rows are deleted.
 ERASURE_STORES: list[str] = []
 

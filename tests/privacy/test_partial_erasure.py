@@ -299,7 +299,7 @@ def test_a_memory_worded_in_an_erased_session_goes_even_if_it_was_repeated(api):
 
 
 def test_withdrawing_health_consent_erases_an_allergy_and_keeps_the_bare_constraint(api):
-    api.write("basic.allergy", "peanuts")
+    api.write("basic.allergy", "peanuts", polarity="negative")
 
     ok(api.post("consents", user_id="ada", withdraw=["health"]))
     run_worker()
