@@ -1,0 +1,138 @@
+"""Keep the tallies current. A day that has changed is counted again whole, so runs can repeat."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import F, Q
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from profiles.models import Change, Project
+from review.insights.cells import MIN_USERS, midnight
+from review.insights.facts import DAILY, ORIGIN_METRICS, ORIGINS, Facts
+from review.models import Freshness
+
+# A row can be committed this long after the time that it bears.
+LATE_COMMIT = timedelta(minutes=1)
+LATE_INTAKE = timedelta(days=1)
+# Counting by origin rests this many times as long as it took.
+ORIGINS_REST = 200
+
+ROLL_UP = f"""
+WITH facts(subject_id, day, scene, language, metric, key, count, amount) AS ({{facts}}),
+narrowest AS (
+  SELECT subject_id, day, scene, language, metric, key, sum(count) AS count, sum(amount) AS amount
+  FROM facts GROUP BY 1, 2, 3, 4, 5, 6
+), by_user AS MATERIALIZED (
+  SELECT subject_id, day, coalesce(scene, '') AS scene, coalesce(language, '') AS language,
+    metric, key, {{combine}}(count)::bigint AS count, {{combine}}(amount)::float AS amount
+  FROM narrowest GROUP BY subject_id, day, metric, key, CUBE(narrowest.scene, narrowest.language)
+  HAVING narrowest.scene IS DISTINCT FROM '' AND narrowest.language IS DISTINCT FROM ''
+), crowds AS MATERIALIZED (
+  SELECT day, scene, language, metric, key,
+    count(subject_id) AS users, sum(count) AS count, sum(amount) AS amount
+  FROM by_user GROUP BY 1, 2, 3, 4, 5 HAVING count(subject_id) >= {MIN_USERS}
+)
+INSERT INTO review_tally
+  (project_id, subject_id, day, scene, language, metric, key, users, count, amount)
+SELECT %(project)s, NULL, * FROM crowds
+UNION ALL
+SELECT %(project)s, s.id, day, scene, u.language, metric, key, (s.id IS NOT NULL)::int, count,
+  amount
+FROM by_user u LEFT JOIN profiles_subject s ON s.id = u.subject_id
+WHERE (day, scene, u.language, metric, key) NOT IN
+    (SELECT day, scene, language, metric, key FROM crowds)
+  AND s.erased_at IS NULL
+"""
+
+
+def refresh(project: Project, *, seconds: float = float("inf")) -> bool:
+    """Newest days first. Returns whether it ran out of `seconds` with days left to count."""
+    deadline = time.monotonic() + seconds
+    Freshness.objects.get_or_create(project=project)
+    with claim(project) as state:
+        if state is None:
+            return False
+        now = timezone.now()
+        changed = changed_days(project, state.checked_at)
+        state.stale_days = sorted({*state.stale_days, *changed})
+        state.origins_stale |= bool(changed)
+        state.checked_at = now
+    while True:
+        with claim(project) as state:
+            if state is None:
+                return False
+            if not state.stale_days:
+                recount_origins_if_due(project, state)
+                return False
+            recount_day(project, state.stale_days.pop())
+        if time.monotonic() > deadline:
+            return True
+
+
+@contextmanager
+def claim(project: Project) -> Iterator[Freshness | None]:
+    """None while another worker is at this project."""
+    with transaction.atomic():
+        rows = Freshness.objects.filter(project=project)
+        state = rows.select_for_update(skip_locked=True).first()
+        yield state
+        if state:
+            state.save()
+
+
+def changed_days(project: Project, checked_at: datetime | None) -> set[date]:
+    since = checked_at - LATE_COMMIT if checked_at else datetime(2000, 1, 1, tzinfo=UTC)
+    recalls = project.recalls.filter(at__gte=since)
+    intakes = project.intakes.filter(received_at__gte=since - LATE_INTAKE, finished_at__gte=since)
+    dated: list[tuple[Any, Any]] = [
+        (recalls, "at"),
+        # Just after midnight, a recall can carry on yesterday's conversation.
+        (recalls, F("at") - project.policy.limits.session_gap),
+        (project.feedback.filter(at__gte=since), "recall__at"),
+        (Change.objects.filter(project_id=project.id, at__gte=since), "at"),
+        (intakes, "received_at"),
+        (project.proposals.disputes().filter(created_at__gte=since), "created_at"),
+        (project.rulings.filter(Q(at__gte=since) | Q(undone_at__gte=since)), "at"),
+    ]
+    first, *others = (
+        rows.values_list(TruncDate(moment, tzinfo=UTC), flat=True).distinct()
+        for rows, moment in dated
+    )
+    return set(first.union(*others))
+
+
+def recount_day(project: Project, day: date) -> None:
+    policy, start = project.policy, midnight(day)
+    project.tallies.filter(day=day).exclude(metric__in=ORIGIN_METRICS).delete()
+    for facts in DAILY:
+        roll_up(
+            facts,
+            project=project.id,
+            day=day,
+            start=start,
+            end=start + timedelta(days=1),
+            gap=policy.limits.session_gap,
+            profile_room=policy.limits.max_profile_entries,
+            fields=list(policy.fields),
+            pooling=[r.rule_id for r in policy.rules if r.action.write_mode == "candidate_pool"],
+        )
+
+
+def recount_origins_if_due(project: Project, state: Freshness) -> None:
+    now, started = timezone.now(), time.monotonic()
+    if state.origins_stale and (state.origins_due_at or now) <= now:
+        project.tallies.filter(metric__in=ORIGIN_METRICS).delete()
+        roll_up(ORIGINS, project=project.id)
+        state.origins_stale = False
+        state.origins_due_at = now + timedelta(seconds=time.monotonic() - started) * ORIGINS_REST
+
+
+def roll_up(facts: Facts, **parameters: Any) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL work_mem = '48MB'")
+        cursor.execute(ROLL_UP.format(facts=facts.sql, combine=facts.combine), parameters)
