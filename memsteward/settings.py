@@ -195,6 +195,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "drop-old-turns": _every(3600, "profiles.tasks.sweep", "drop_old_turns"),
     "drop-expired-records": _every(3600, "profiles.tasks.sweep", "drop_expired_records"),
     "reevaluate-changed": _every(3600, "profiles.tasks.reevaluate_changed"),
+    "refresh-insights": _every(15, "review.tasks.refresh_insights"),
     "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
     "send-webhooks": _every(5, "memsteward.integrations.tasks.send_webhooks"),
     "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),

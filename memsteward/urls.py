@@ -18,6 +18,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/portal-links", PortalLinks.as_view()),
     path("my/", include("privacy.portal.urls")),
     path("", include("memsteward.integrations.urls")),
+    path("api/v1/", include("review.insights.api")),
     path("accounts/", include("review.access.urls")),
     path("console/", include("review.urls")),
     path("language/", set_language, name="set_language"),

@@ -6,6 +6,7 @@ from celery import shared_task
 
 from profiles.dispatch import send
 from profiles.models import Project
+from review.insights import upkeep
 from review.models import Batch
 from review.quality import sampling
 from review.queue import batches, budget, leases
@@ -37,3 +38,11 @@ def hand_over_doubts(project_id: str) -> None:
     project = Project.objects.filter(id=project_id).first()
     if project and budget.hand_over(project):
         send("review.tasks.hand_over_doubts", project_id)
+
+
+@shared_task
+def refresh_insights() -> None:
+    """A project with a long backlog of days goes to the back of the queue after a few seconds."""
+    unfinished = [upkeep.keep_current(project, seconds=3) for project in Project.objects.all()]
+    if any(unfinished):
+        send("review.tasks.refresh_insights")

@@ -15,6 +15,7 @@ areas: list[URLPattern | URLResolver] = [
     path("quality/", include("review.quality.urls")),
     path("people/", include("review.people.urls")),
     path("changes/", include("review.changes.urls")),
+    path("insights/", include("review.insights.urls")),
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
     path("erasures/", include("review.erasures.urls")),

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from django.utils import timezone
 
+from memsteward.demo.traffic import simulate_traffic
 from profiles.intake.events import Happening, Item, accept_event
 from profiles.intake.messages import Message, accept_messages
 from profiles.intake.processing import process_now
@@ -23,6 +24,7 @@ def load_demo() -> Project:
     for user_id, sessions in yaml.safe_load(CONVERSATIONS.read_text(encoding="utf-8")).items():
         for number, session in enumerate(sessions):
             play(project, user_id, f"session-{number}", session)
+    simulate_traffic(project)
     return project
 
 

@@ -4,13 +4,14 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from profiles import holdouts
-from profiles.errors import Refusal
+from profiles.errors import Gone, Refusal
+from profiles.recall.holdout import EVERYTHING
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.insights import experiments, suggestions
 from review.insights.forms import HoldoutForm
@@ -20,11 +21,12 @@ from review.insights.forms import HoldoutForm
 def new_holdout(request: ConsoleRequest) -> HttpResponse:
     project = request.project
     defaults = {name: field.initial for name, field in HoldoutForm.base_fields.items()}
-    defaults["field"] = request.GET.get("field", holdouts.EVERYTHING)
+    defaults["field"] = request.GET.get("field", EVERYTHING)
     form = HoldoutForm(project, request.POST if request.method == "POST" else defaults)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         design = form.cleaned_data
+        asked = {name: design[name] for name in ("field", "event_type", "share", "margin")}
         if "start" in request.POST:
             try:
                 holdouts.start(project, **design, by=request.user.username)
@@ -33,9 +35,7 @@ def new_holdout(request: ConsoleRequest) -> HttpResponse:
             else:
                 messages.success(request, _("The holdout has started."))
                 return redirect("console:insights_holdouts", project.pk)
-        asked = {name: design[name] for name in ("event_type", "share", "margin")}
-        context |= {"plan": experiments.plan(project, request.POST.get("field") or defaults["field"], **asked)}
-        context |= {"design": design, "max_days": experiments.MAX_DAYS}
+        context |= {"plan": experiments.plan(project, **asked), "days": design["days"]}
     return render(request, "insights/new_holdout.html" + ("#plan" if request.htmx else ""), context)
 
 

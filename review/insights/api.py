@@ -33,7 +33,9 @@ TYPES: dict[Unit, Any] = {
 
 
 class InsightsQuerySerializer(s.Serializer[Any]):
-    start = s.DateField(required=False, help_text=f"In UTC. By default, {DEFAULT_DAYS} days in all.")
+    start = s.DateField(
+        required=False, help_text=f"In UTC. By default, {DEFAULT_DAYS} days in all."
+    )
     end = s.DateField(required=False, help_text="The last day counted; by default, today.")
     scene = s.CharField(required=False, allow_blank=True, max_length=100)
     language = s.ChoiceField(["en", "zh"], required=False, allow_blank=True)

@@ -164,7 +164,7 @@ def over_time(rows: Sequence[Row], *columns: Column, height: int = 120) -> str:
 def by_band(rows: Sequence[Row], column: Column, marker: float, *, diagonal: bool = False) -> str:
     if not rows:
         return ""
-    x = Axis.around([min(rows[0]["from"], marker), 1], ticks=8)
+    x = Axis.around([max(min(rows[0]["from"], marker - 0.05), 0), 1], ticks=8)
     points = [
         point_of(r, (r["from"] + r["to"]) / 2, f"{r['from']:g}–{r['to']:g}", column, True)
         for r in rows
@@ -226,11 +226,11 @@ def estimate(
         )
     if reference is not None:
         marks.append(line("axis", axis.across(reference), "0%", axis.across(reference), "100%"))
+    if beside and is_number(row[beside]):
+        marks.append(element("circle", "ring", cx=axis.across(row[beside]), cy="50%", r=5))
     if is_number(row[name]):
         marks.append(line("line", axis.across(row["low"]), "50%", axis.across(row["high"]), "50%"))
         marks.append(element("circle", "dot", cx=axis.across(row[name]), cy="50%", r=4))
-    if beside and is_number(row[beside]):
-        marks.append(element("circle", "ring", cx=axis.across(row[beside]), cy="50%", r=4))
     return strip(marks, height)
 
 

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from math import ceil
+from math import ceil, log2
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import Q, TextChoices
+from django.db.models import Max, Min, Q, TextChoices
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from profiles.holdouts import may_withhold
-from profiles.models import Holdout, Project
+from profiles.models import Feedback, Holdout, Project
 from profiles.recall.holdout import EVERYTHING
 from review.insights.cells import MIN_USERS
 from review.insights.statistics import (
@@ -35,8 +34,10 @@ MIN_ARM = 30
 # Holdouts that ran this close before one ends share the error rate with it.
 FAMILY_REACH = timedelta(days=90)
 LOOK_BACK = timedelta(days=14)
+FORESEEABLE_DAYS = 730
 MEASURE_EVERY = timedelta(minutes=5)
 LOPSIDED_BELOW = 0.001
+RATINGS = (Feedback.Signal.HELPFUL, Feedback.Signal.UNHELPFUL)
 
 
 class Verdict(TextChoices):
@@ -54,51 +55,39 @@ class Participant(NamedTuple):
     measurable_at: datetime | None
 
 
-# A user enters at the first recall whose context would have held the field. Both arms log that,
-# and until then they have been treated alike. Everything after it counts, with or without it.
-ENTRANTS = """
-WITH entrants AS (
-  SELECT subject_id, min(at) AS entered_at FROM profiles_recall
-  WHERE project_id = %(project)s AND at >= %(start)s AND at < %(end)s AND subject_id IS NOT NULL
-    AND eligible_fields && %(fields)s::varchar[]
-  GROUP BY 1
-)"""
-BY_RATINGS = f"""{ENTRANTS}
-SELECT e.subject_id, avg((signal = 'helpful')::int)::float, min(rated.at)
-FROM entrants e LEFT JOIN (
-  SELECT r.subject_id, r.at, signal FROM profiles_feedback f
-  JOIN profiles_recall r ON r.id = f.recall_id
-  WHERE f.project_id = %(project)s AND f.at >= %(start)s AND f.at < %(end)s
-    AND memory_id IS NULL AND signal IN ('helpful', 'unhelpful')
-) rated ON rated.subject_id = e.subject_id AND rated.at >= entered_at
-GROUP BY 1
-"""
-BY_EVENT = f"""{ENTRANTS}
-SELECT e.subject_id, (count(v.id) > 0)::int::float, min(entered_at)
-FROM entrants e LEFT JOIN profiles_event v ON v.subject_id = e.subject_id
-  AND v.project_id = %(project)s AND v.received_at >= %(start)s
-  AND v.type = %(event_type)s AND v.at >= entered_at AND v.at < %(end)s
-GROUP BY 1
-"""
-
-
 def participants(
     project: Project, field: str, event_type: str, start: datetime, end: datetime
 ) -> list[Participant]:
+    """A user enters at the first recall whose context would have held the field.
+
+    Both arms log that, and until then they have been treated alike. Everything after it counts.
+    """
     policy = project.policy
-    fields = [f for f in policy.fields if may_withhold(f, policy)]
-    with connection.cursor() as cursor:
-        cursor.execute(
-            BY_EVENT if event_type else BY_RATINGS,
-            {
-                "project": project.id,
-                "fields": fields if field == EVERYTHING else [field],
-                "event_type": event_type,
-                "start": start,
-                "end": end,
-            },
-        )
-        return [Participant(*row) for row in cursor]
+    fields = (
+        [f for f in policy.fields if may_withhold(f, policy)] if field == EVERYTHING else [field]
+    )
+    during = Q(at__gte=start, at__lt=end, subject__isnull=False)
+    eligible = project.recalls.filter(during, eligible_fields__overlap=fields)
+    entered: dict[UUID, datetime] = dict(eligible.values_list("subject").annotate(Min("at")))
+    if event_type:
+        events = project.events.filter(during, received_at__gte=start, type=event_type)
+        latest = dict(events.values_list("subject").annotate(Max("at")))
+        return [
+            Participant(user, float(user in latest and latest[user] >= at), at)
+            for user, at in entered.items()
+        ]
+    # Only one arm could rate the field's own memories, so only ratings of whole replies count.
+    ratings = project.feedback.filter(during, memory_id=None, signal__in=RATINGS)
+    rated: dict[UUID, list[tuple[datetime, bool]]] = {user: [] for user in entered}
+    for user, at, signal in ratings.values_list("subject", "at", "signal"):
+        if user in entered and at >= entered[user]:
+            rated[user].append((at, signal == Feedback.Signal.HELPFUL))
+    return [
+        Participant(user, sum(helpful for _at, helpful in own) / len(own), min(own)[0])
+        if own
+        else Participant(user, None, None)
+        for user, own in rated.items()
+    ]
 
 
 def outcomes(people: Sequence[Participant]) -> Moments:
@@ -108,7 +97,7 @@ def outcomes(people: Sequence[Participant]) -> Moments:
 @dataclass(frozen=True)
 class Plan:
     users_needed: int
-    # None if no new users are arriving.
+    # None if that many users are not in sight.
     days_needed: int | None
     # The outcome's rate so far, over both arms.
     baseline: float
@@ -140,13 +129,13 @@ def plan_from(
     start = max(start, arrivals[0] - day)
     if needed <= len(arrivals):
         return Plan(needed, ceil((arrivals[needed - 1] - start) / day) or 1, seen.mean)
-    # Regulars all enter early, so only the later half shows the pace of newcomers.
-    half = (end - start) / 2
-    newcomers = sum(at >= end - half for at in arrivals)
-    if not newcomers:
+    # Regulars all enter early, so users are taken to keep growing as the same power of time.
+    span = (end - start) / day
+    by_halfway = sum(at < start + (end - start) / 2 for at in arrivals)
+    power = min(log2(len(arrivals) / by_halfway), 1) if by_halfway else 1
+    if len(arrivals) * (FORESEEABLE_DAYS / span) ** power < needed:
         return Plan(needed, None, seen.mean)
-    days = (2 + (needed - len(arrivals)) / newcomers) * (half / day)
-    return Plan(needed, ceil(days), seen.mean)
+    return Plan(needed, ceil(span * (needed / len(arrivals)) ** (1 / power)), seen.mean)
 
 
 def family_size(project: Project, start: datetime, end: datetime) -> int:

@@ -1,6 +1,7 @@
 """What is counted. Each query gives (subject, day, scene, language, metric, key, count, amount).
 
 They take `project`, the day from `start` to `end`, and a few of the policy's settings.
+None joins two subqueries: the planner takes the newest day for empty, and would loop over both.
 """
 
 from dataclasses import dataclass
@@ -65,20 +66,10 @@ def has_threshold(row: str) -> str:
 
 
 WHO = "subject_id, %(day)s::date, scene, language"
+RATING = "signal IN ('helpful', 'unhelpful')"
 
 RECALLS = Facts(f"""
-WITH signals AS (
-  SELECT f.recall_id,
-    max((signal = 'helpful')::int) FILTER (WHERE is_rating AND memory_id IS NULL) AS helpful,
-    array_agg(f.field) FILTER (WHERE is_rating) AS rated_fields,
-    bool_or(signal = 'asked_again') AS asked_again,
-    bool_or(signal = 'corrected') AS corrected,
-    bool_or(signal IN ('unhelpful', 'asked_again', 'corrected')) AS complained
-  FROM profiles_recall r JOIN profiles_feedback f ON f.recall_id = r.id,
-    LATERAL (SELECT signal IN ('helpful', 'unhelpful') AS is_rating) rating
-  WHERE r.project_id = %(project)s AND {today("r.at")}
-  GROUP BY 1
-), recalls AS (
+WITH recalls AS (
   SELECT * FROM (
     SELECT id, subject_id, scene, language, at, returned_fields, injected_fields, field_tokens,
       injected_outdated,
@@ -88,7 +79,14 @@ WITH signals AS (
     WHERE project_id = %(project)s
       AND at >= %(start)s::timestamptz - %(gap)s AND at < %(end)s::timestamptz + %(gap)s
     WINDOW talk AS (PARTITION BY subject_id, session_lookup ORDER BY at)
-  ) near LEFT JOIN signals ON recall_id = id
+  ) near, LATERAL (
+    SELECT max((signal = 'helpful')::int) FILTER (WHERE {RATING} AND memory_id IS NULL) AS helpful,
+      array_agg(field) FILTER (WHERE {RATING}) AS rated_fields,
+      bool_or(signal = 'asked_again') AS asked_again,
+      bool_or(signal = 'corrected') AS corrected,
+      bool_or(signal IN ('unhelpful', 'asked_again', 'corrected')) AS complained
+    FROM profiles_feedback WHERE recall_id = near.id
+  ) signals
   WHERE {today("at")}
 ), in_use AS (
   SELECT DISTINCT unnest(injected_fields) AS field FROM recalls
@@ -121,21 +119,23 @@ SELECT r.subject_id, %(day)s::date, scene, language, 'scored', {band("score")}, 
   (signal = 'helpful')::int
 FROM profiles_recall r JOIN profiles_feedback f ON f.recall_id = r.id,
   LATERAL (SELECT scores[array_position(returned_ids, memory_id)] AS score) hit
-WHERE r.project_id = %(project)s AND {today("r.at")} AND signal IN ('helpful', 'unhelpful')
+WHERE r.project_id = %(project)s AND {today("r.at")} AND {RATING}
   AND memory_id IS NOT NULL AND score IS NOT NULL
 """)
 
 USERS = Facts(
     f"""
-WITH served AS (
-  SELECT DISTINCT subject_id, scene, language FROM profiles_recall
-  WHERE project_id = %(project)s AND {today("at")} AND subject_id IS NOT NULL
+WITH users AS (
+  SELECT subject_id, array_agg(scene) AS scenes, array_agg(language) AS languages FROM (
+    SELECT DISTINCT subject_id, scene, language FROM profiles_recall
+    WHERE project_id = %(project)s AND {today("at")} AND subject_id IS NOT NULL
+  ) served GROUP BY 1
 ), profiles AS MATERIALIZED (
-  SELECT subject_id, held.*, EXISTS (
+  SELECT users.*, held.*, EXISTS (
     SELECT FROM profiles_recall r WHERE r.subject_id = users.subject_id
       AND at < %(start)s AND at >= %(start)s::timestamptz - interval '28 days'
   ) AS returned
-  FROM (SELECT DISTINCT subject_id FROM served) users, LATERAL (
+  FROM users, LATERAL (
     SELECT array_agg(DISTINCT field COLLATE "C") AS fields, count(*) AS size,
       count(*) FILTER (WHERE week < 4) AS recent,
       bit_or(1 << week) FILTER (WHERE week < 4) = 15 AS grew_each_week
@@ -145,14 +145,15 @@ WITH served AS (
       AND (status = 'active' OR status IN ('superseded', 'dormant') AND updated_at >= %(end)s)
   ) held
 )
-SELECT {WHO}, metric, '', 1, amount FROM served JOIN profiles USING (subject_id), LATERAL (VALUES
+SELECT {WHO}, metric, '', 1, amount
+FROM profiles, unnest(scenes, languages) served(scene, language), LATERAL (VALUES
   ('active', true, returned::int),
   ('profile', true, size),
   ('swelling', size > %(profile_room)s AND grew_each_week AND recent * 4 >= size, 0)
 ) fact(metric, holds, amount) WHERE holds
 UNION ALL
 SELECT {WHO}, 'holding', field COLLATE "default", 1, 0
-FROM served JOIN profiles USING (subject_id), unnest(fields) field
+FROM profiles, unnest(scenes, languages) served(scene, language), unnest(fields) field
 """,
     combine="max",
 )
@@ -188,7 +189,8 @@ FROM review_ruling r LEFT JOIN profiles_memory m ON m.id = r.memory_id, LATERAL 
   ('waited', '', kind <> 'audit', seconds_queued),
   ('judged', r.field || '{JOINT}' || {band("r.confidence")},
     claim_right IS NOT NULL AND batch_id IS NULL AND {has_threshold("r")}
-      AND (kind = 'candidate' OR audited IN ('accept', 'drop')),
+      AND (kind = 'candidate' OR audited = 'accept'
+        OR audited = 'drop' AND r.confidence < %(drop_below)s),
     claim_right::int)
 ) fact(metric, key, holds, amount)
 WHERE r.project_id = %(project)s AND {today("r.at")} AND undone_at IS NULL AND holds
@@ -198,24 +200,27 @@ DAILY = (RECALLS, USERS, WRITES)
 
 # Dated by the day on which each memory was added. The latest word on a memory is what counts.
 ORIGINS = Facts(f"""
-WITH words AS (
-  SELECT DISTINCT ON (memory_id) memory_id, is_right FROM (
-    SELECT memory_id, at, 0 AS weight, action IN ('approved', 'confirmed') AS is_right
+WITH lives AS (
+  SELECT DISTINCT ON (memory_id) memory_id, is_right, max(origin) OVER life AS origin
+  FROM (
+    SELECT memory_id, at, 0 AS weight,
+      CASE WHEN action <> 'created' THEN action IN ('approved', 'confirmed') END AS is_right,
+      CASE WHEN action = 'created' THEN source || '{JOINT}' || rule_id END AS origin
     FROM profiles_change c WHERE project_id = %(project)s
-      AND (action IN ('confirmed', 'corrected') OR action IN ('approved', 'rejected')
-        AND NOT EXISTS (SELECT FROM review_ruling r WHERE r.edit_id = c.edit_id))
+      AND (action IN ('created', 'confirmed', 'corrected') OR action IN ('approved', 'rejected')
+        AND (SELECT 1 FROM review_ruling r WHERE r.edit_id = c.edit_id LIMIT 1) IS NULL)
     UNION ALL
-    SELECT memory_id, at, 1, claim_right FROM review_ruling
+    SELECT memory_id, at, 1, claim_right, NULL FROM review_ruling
     WHERE project_id = %(project)s AND undone_at IS NULL AND claim_right IS NOT NULL
-  ) said ORDER BY memory_id, at DESC, weight DESC
+  ) said WINDOW life AS (PARTITION BY memory_id)
+  ORDER BY memory_id, is_right IS NULL, at DESC, weight DESC
 )
-SELECT c.subject_id, c.at::date, m.scene, m.language, metric,
-  concat_ws('{JOINT}', c.source, c.rule_id, m.extractor), 1, amount
-FROM profiles_change c JOIN profiles_memory m ON m.id = c.memory_id
-  LEFT JOIN words ON words.memory_id = c.memory_id, LATERAL (VALUES
+SELECT subject_id, created_at::date, scene, language, metric, origin || '{JOINT}' || extractor, 1,
+  amount
+FROM lives JOIN profiles_memory m ON m.id = memory_id, LATERAL (VALUES
   ('added', true, (use_count > 0)::int),
   ('settled', is_right IS NOT NULL, is_right::int)
 ) fact(metric, holds, amount)
-WHERE c.project_id = %(project)s AND action = 'created' AND holds
+WHERE origin IS NOT NULL AND holds
 """)
 ORIGIN_METRICS = (Metric.ADDED, Metric.SETTLED)

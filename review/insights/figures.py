@@ -27,7 +27,7 @@ def worded(figure: Any, unit: str) -> str:
         case Unit.COUNT:
             return f"{figure:,.0f}"
         case Unit.NUMBER:
-            return f"{figure:,.{2 if figure < 1 else 1 if figure < 100 else 0}f}"
+            return f"{figure:,.{2 if 0 < figure < 1 else 1 if figure < 100 else 0}f}"
         case Unit.SECONDS:
             return duration(figure)
         case Unit.DATE:

@@ -1,6 +1,6 @@
 """The pages that only read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from profiles.holdouts import may_withhold
 from review.access.permissions import ConsoleRequest, Permission, console_view
@@ -19,7 +20,7 @@ from review.insights.cells import HIDDEN, Scope
 from review.insights.forms import FilterForm
 from review.insights.reports import drift, fields, health, holdouts, learning
 from review.insights.reports.listing import TABLES
-from review.insights.tables import Row, Unit, is_number, label_of
+from review.insights.tables import Column, Row, Unit, is_number, label_of
 from review.models import Freshness
 from review.spreadsheets import csv_response
 
@@ -27,7 +28,7 @@ Context = dict[str, Any]
 TABS = {
     "insights": _("Fields"),
     "insights_holdouts": _("Holdouts"),
-    "insights_health": _("Health"),
+    "insights_health": pgettext_lazy("insights", "Health"),
     "insights_drift": _("Drift"),
     "insights_learning": _("Learning from review"),
 }
@@ -37,7 +38,11 @@ SHARES = charts.Axis(0, 1, 0.25)
 
 
 def show(
-    request: ConsoleRequest, template: str, tab: str, build: Callable[[Scope], Context]
+    request: ConsoleRequest,
+    template: str,
+    tab: str,
+    build: Callable[[Scope], Context],
+    **given: str,
 ) -> HttpResponse:
     form = FilterForm(request.project, request.GET)
     scope = form.scope()
@@ -52,7 +57,8 @@ def show(
     ]
     state = Freshness.objects.filter(project=request.project).first()
     checked_at = state.checked_at if state else None
-    context = {
+    context: Context = {
+        **given,
         "filters": form,
         "scope": scope,
         "query": query,
@@ -110,11 +116,10 @@ def field_page(request: ConsoleRequest, field: str) -> HttpResponse:
             "may_withhold": may_withhold(field, policy),
         }
 
-    request.field_label = label_of(field, policy)  # type: ignore[attr-defined]
-    return show(request, "field", "insights", build)
+    return show(request, "field", "insights", build, label=label_of(field, policy))
 
 
-def stages(row: Row, columns: Any) -> list[Row]:
+def stages(row: Row, columns: Sequence[Column]) -> list[Row]:
     counts = {column.label: row[column.name] for column in columns}
     most = max(filter(is_number, counts.values()), default=0) or 1
     return [
@@ -175,9 +180,8 @@ def drift_page(request: ConsoleRequest) -> HttpResponse:
     def build(scope: Scope) -> Context:
         origins, growth = drift.origin_rows(scope), drift.growth_rows(scope)
         for row in origins:
-            row["bar"], row["chart"] = charts.bar(row["share"]), charts.estimate(
-                SHARES, row, "right", height=36
-            )
+            row["bar"] = charts.bar(row["share"])
+            row["chart"] = charts.estimate(SHARES, row, "right", height=36)
         _date, size, swelling = drift.GROWTH.columns
         return {
             "origins": origins,

@@ -27,26 +27,30 @@ WITH facts(subject_id, day, scene, language, metric, key, count, amount) AS ({{f
 narrowest AS (
   SELECT subject_id, day, scene, language, metric, key, sum(count) AS count, sum(amount) AS amount
   FROM facts GROUP BY 1, 2, 3, 4, 5, 6
-), by_user AS MATERIALIZED (
+), by_user AS (
   SELECT subject_id, day, coalesce(scene, '') AS scene, coalesce(language, '') AS language,
     metric, key, {{combine}}(count)::bigint AS count, {{combine}}(amount)::float AS amount
   FROM narrowest GROUP BY subject_id, day, metric, key, CUBE(narrowest.scene, narrowest.language)
   HAVING narrowest.scene IS DISTINCT FROM '' AND narrowest.language IS DISTINCT FROM ''
-), crowds AS MATERIALIZED (
-  SELECT day, scene, language, metric, key,
-    count(subject_id) AS users, sum(count) AS count, sum(amount) AS amount
-  FROM by_user GROUP BY 1, 2, 3, 4, 5 HAVING count(subject_id) >= {MIN_USERS}
+), cells AS (
+  SELECT day, scene, language, metric, key, count(subject_id) AS users,
+    sum(count) AS count, sum(amount) AS amount,
+    array_agg(subject_id) AS subjects, array_agg(count) AS counts, array_agg(amount) AS amounts
+  FROM by_user GROUP BY 1, 2, 3, 4, 5
 )
 INSERT INTO review_tally
   (project_id, subject_id, day, scene, language, metric, key, users, count, amount)
-SELECT %(project)s, NULL, * FROM crowds
-UNION ALL
-SELECT %(project)s, s.id, day, scene, u.language, metric, key, (s.id IS NOT NULL)::int, count,
-  amount
-FROM by_user u LEFT JOIN profiles_subject s ON s.id = u.subject_id
-WHERE (day, scene, u.language, metric, key) NOT IN
-    (SELECT day, scene, language, metric, key FROM crowds)
-  AND s.erased_at IS NULL
+SELECT %(project)s, part.subject_id, day, scene, language, metric, key,
+  part.users, part.count, part.amount
+FROM cells, LATERAL (
+  SELECT NULL::uuid AS subject_id, users, count, amount WHERE users >= {MIN_USERS}
+  UNION ALL
+  SELECT s.id, (s.id IS NOT NULL)::int, own.count, own.amount
+  FROM unnest(subjects, counts, amounts) own(id, count, amount)
+    LEFT JOIN LATERAL (SELECT id, erased_at FROM profiles_subject WHERE id = own.id LIMIT 1) s
+    ON true
+  WHERE users < {MIN_USERS} AND s.erased_at IS NULL
+) part
 """
 
 
@@ -85,6 +89,11 @@ def claim(project: Project) -> Iterator[Freshness | None]:
             state.save()
 
 
+def start_over(project: Project) -> None:
+    """For after rows were loaded with times in the past, which a refresh would not notice."""
+    Freshness.objects.filter(project=project).delete()
+
+
 def changed_days(project: Project, checked_at: datetime | None) -> set[date]:
     since = checked_at - LATE_COMMIT if checked_at else datetime(2000, 1, 1, tzinfo=UTC)
     recalls = project.recalls.filter(at__gte=since)
@@ -118,6 +127,7 @@ def recount_day(project: Project, day: date) -> None:
             end=start + timedelta(days=1),
             gap=policy.limits.session_gap,
             profile_room=policy.limits.max_profile_entries,
+            drop_below=policy.limits.drop_below,
             fields=list(policy.fields),
             pooling=[r.rule_id for r in policy.rules if r.action.write_mode == "candidate_pool"],
         )

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, TypedDict
+from typing import TypedDict
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from profiles.errors import NotAllowed
+from profiles.errors import Gone, NotAllowed
 from profiles.models import PolicyVersion, Project
 from profiles.policy.editing import with_number
 from profiles.policy.schema import Policy
 from profiles.projects import publish_policy
 from review.insights.cells import Cells, Scope, together
 from review.insights.facts import BANDS, Metric
-from review.insights.reports.learning import Bands, bands_of, curve_of
+from review.insights.reports.learning import Bands, bands_of, curve_of, middle
 from review.insights.statistics import Interval, wilson
 from review.models import Suggestion
 
@@ -90,6 +91,12 @@ def better_threshold(
     curve = curve_of(judged)
     if curve is None:
         return None
+
+    def is_safe(threshold: float) -> bool:
+        # The curve is smooth, so the verdicts on what would be let through must agree with it.
+        freed = together(c for band, c in judged.items() if threshold <= middle(band) < current)
+        return curve.at(threshold).low >= TARGET and freed.amount >= TARGET * freed.count > 0
+
     now = curve.at(min(max(current, 0.01), HIGHEST_THRESHOLD))
     steps = [*(edge / BANDS for edge in range(1, BANDS)), HIGHEST_THRESHOLD]
     floor = max(min(judged) / BANDS, policy.limits.drop_below)
@@ -99,7 +106,7 @@ def better_threshold(
         proposed = next((step for step in above if curve.at(step).estimate >= TARGET), above[-1])
     elif now.low >= TARGET:
         below = [step for step in near if floor <= step < current]
-        proposed = next((step for step in below if curve.at(step).low >= TARGET), None)
+        proposed = next((step for step in below if is_safe(step)), None)
     return (proposed, together(judged.values()).count, now) if proposed else None
 
 
@@ -131,8 +138,10 @@ def is_overtaken(suggestion: Suggestion, policy: Policy) -> bool:
 
 
 @transaction.atomic
-def apply(project: Project, suggestion_id: Any, *, author: str) -> PolicyVersion:
-    suggestion = project.suggestions.select_for_update().get(id=suggestion_id)
+def apply(project: Project, suggestion_id: UUID, *, author: str) -> PolicyVersion:
+    suggestion = project.suggestions.select_for_update().filter(id=suggestion_id).first()
+    if suggestion is None:
+        raise Gone
     if suggestion.applied_version or not suggestion.changes:
         raise NotAllowed(_("This suggestion has nothing left to apply."))
     if is_overtaken(suggestion, project.policy):

@@ -3,10 +3,12 @@
 from memsteward.integrations.models import Webhook
 from memsteward.integrations.webhooks.endpoints import new_secret, send_test
 from privacy.erasure.requests import Channel, request_erasure
+from profiles import holdouts
 from profiles.edits import USER, editing_user
 from profiles.models import Change, Intake, Memory
 from profiles.projects import issue_key
 from review.access.members import invite
+from review.insights.suggestions import suggest_weekly
 from review.models import Role
 from tests.support.api import Api
 from tests.support.staff import staff_client
@@ -126,6 +128,27 @@ def erasure(project):
 
 
 # Insights
+
+
+@supplies("field", on="console:insights")
+def insights_field(project):
+    return "basic.pets"
+
+
+@supplies("table", on="console:insights")
+def insights_table(project):
+    return "fields"
+
+
+@supplies("holdout_id")
+def holdout(project):
+    return holdouts.start(project, "basic.pets", days=7, share=0.2, margin=0.05).pk
+
+
+@supplies("suggestion_id")
+def suggestion(project):
+    suggest_weekly(project)
+    return project.suggestions.get().pk
 
 
 # Imports and webhooks

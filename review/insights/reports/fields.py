@@ -21,6 +21,8 @@ FUNNEL = {
     Metric.CORRECTED: Column("corrected", _("Corrected"), Unit.COUNT),
     Metric.DELETED: Column("deleted", _("Deleted"), Unit.COUNT),
 }
+# These count recalls; the other stages count memories.
+OF_RECALLS = [FUNNEL[Metric.RECALLED], FUNNEL[Metric.INJECTED], FUNNEL[Metric.RATED]]
 COMPARED = (Metric.RATED_WITH, Metric.RATED_WITHOUT)
 ADVICE = {
     Verdict.HELPS: _("Keep it, and consider asking more users for it."),

@@ -35,6 +35,21 @@ RATES = [
     Column("recalls", _("Recalls"), Unit.COUNT),
     Column("disputes", _("Disputes"), Unit.COUNT),
 ]
+MEANINGS = {
+    "accuracy": _("Automatic accepts that were true of the user"),
+    "dirty_rate": _("Automatic accepts that were untrue, trivial, repeated or unsafe"),
+    "missed_rate": _("Automatic drops that should have been kept"),
+    "reviewer_agreement": _("Decisions that a blind second review upheld"),
+    "helpful_rate": _("Of the replies that were rated"),
+    "first_turn_resolution": _("Needed no second try, and drew no complaint"),
+    "returning_users": _("Also served in the four weeks before"),
+    "asked_again_rate": _("Recalls after which the user asked again"),
+    "reply_correction_rate": _("Recalls after which the user corrected the reply"),
+    "stale_recall_rate": _("Prompts that held a possibly outdated memory"),
+    "user_correction_rate": _("As a share of the memories accepted"),
+    "recalls": _("For every user, known or not"),
+    "queue_seconds": _("From entering the queue to a decision"),
+}
 METRICS = (
     *(Metric.SERVED, Metric.WITH_MEMORY, Metric.RATED_REPLY, Metric.CONVERSATION, Metric.ACTIVE),
     *(Metric.ASKED_AGAIN, Metric.REPLY_CORRECTED, Metric.ACCEPTED, Metric.CORRECTED),

@@ -13,6 +13,8 @@ from review.insights.tables import Column, Row, Table, Unit, spread
 Bands = Mapping[int, Cell]
 MIN_VERDICTS = 30
 MIN_BANDS = 3
+# In a band's error rate, the fitted curve counts as this many verdicts.
+CURVE_WEIGHT = 10
 
 
 def bands_of(cells: Cells, metric: Metric, field: str = "") -> Bands:
@@ -59,7 +61,8 @@ def score_rows(scope: Scope) -> list[Row]:
 def threshold_rows(scope: Scope) -> list[Row]:
     cells = scope.cells(Metric.GATED, Metric.JUDGED)
     gated = bands_of(cells, Metric.GATED, scope.field)
-    curve = curve_of(bands_of(cells, Metric.JUDGED, scope.field))
+    judged = bands_of(cells, Metric.JUDGED, scope.field)
+    curve = curve_of(judged)
     policy, weeks = scope.project.policy, scope.days / 7
     lowest = min(int(policy.limits.drop_below * BANDS + 1e-9), BANDS - 1)
     current = policy.threshold(scope.field)
@@ -68,7 +71,7 @@ def threshold_rows(scope: Scope) -> list[Row]:
         queued = together(cell for band, cell in gated.items() if band < edge)
         above = {band: cell for band, cell in gated.items() if band >= edge}
         accepted = together(above.values())
-        errors = expected_errors(curve, above, weeks) if curve else None
+        errors = expected_errors(curve, judged, above, weeks) if curve else None
         row = {
             "threshold": edge / BANDS,
             "current": min(round(current * BANDS), BANDS - 1) == edge,
@@ -79,9 +82,15 @@ def threshold_rows(scope: Scope) -> list[Row]:
     return rows
 
 
-def expected_errors(curve: Curve, accepted: Bands, weeks: float) -> Interval:
-    """Adding up the bands' bounds treats them as moving together, which errs on the wide side."""
-    chances = [(cell.count / weeks, curve.at(middle(band))) for band, cell in accepted.items()]
+def expected_errors(curve: Curve, judged: Bands, accepted: Bands, weeks: float) -> Interval:
+    """Each band goes by its own verdicts, leaning on the curve where they are few.
+
+    Adding up the bands' bounds treats them as moving together, which errs on the wide side.
+    """
+    chances = []
+    for band, cell in accepted.items():
+        own, lent = judged.get(band, Cell()), CURVE_WEIGHT * curve.at(middle(band)).estimate
+        chances.append((cell.count / weeks, wilson(own.amount + lent, own.count + CURVE_WEIGHT)))
     return Interval(
         sum(volume * (1 - right.estimate) for volume, right in chances),
         sum(volume * (1 - right.high) for volume, right in chances),
@@ -89,18 +98,21 @@ def expected_errors(curve: Curve, accepted: Bands, weeks: float) -> Interval:
     )
 
 
+RIGHT, HELPFUL = Column("right", _("Found right")), Column("helpful", _("Helpful"))
+QUEUED = Column("queued", _("Queued a week"), Unit.NUMBER)
+ERRORS = Column("errors", _("Errors a week"), Unit.NUMBER)
 EDGES = [Column("from", _("From"), Unit.NUMBER), Column("to", _("To"), Unit.NUMBER)]
 BOUNDS = [Column("low", _("Lower bound")), Column("high", _("Upper bound"))]
 CALIBRATION = Table(
     "calibration",
     "How often reviewers found candidates right, by band of confidence.",
-    [*EDGES, Column("verdicts", _("Verdicts"), Unit.COUNT), Column("right", _("Right")), *BOUNDS],
+    [*EDGES, Column("verdicts", _("Verdicts"), Unit.COUNT), RIGHT, *BOUNDS],
     calibration_rows,
 )
 SCORES = Table(
     "scores",
     "How often a recalled memory was rated helpful, by band of its score.",
-    [*EDGES, Column("ratings", _("Ratings"), Unit.COUNT), Column("helpful", _("Helpful")), *BOUNDS],
+    [*EDGES, Column("ratings", _("Ratings"), Unit.COUNT), HELPFUL, *BOUNDS],
     score_rows,
 )
 THRESHOLDS = Table(
@@ -110,9 +122,9 @@ THRESHOLDS = Table(
     [
         Column("threshold", _("Threshold"), Unit.NUMBER),
         Column("current", _("In force"), Unit.FLAG),
-        Column("queued", _("Queued a week"), Unit.NUMBER),
+        QUEUED,
         Column("accepted", _("Accepted a week"), Unit.NUMBER),
-        Column("errors", _("Errors a week"), Unit.NUMBER),
+        ERRORS,
         Column("low", _("Lower bound"), Unit.NUMBER),
         Column("high", _("Upper bound"), Unit.NUMBER),
     ],
