@@ -222,6 +222,7 @@ def main(calls: int, large: int) -> None:
         rows = [*by_profile(site, "small-2", f"{SMALL} memories", calls)]
         rows += by_profile(site, "large-0", f"{large:,} memories", calls)
         rows += [by_conversation(site, 2, calls), by_conversation(site, 200, max(calls // 20, 1))]
+        api = site.client()  # The first one has been idle for long enough to be closed.
         feed, listing = lambda: api.get("changes"), lambda: api.get("memories", user_id="large-0")
         rows.append(compare("Change feed, against a list", "100 entries", calls, feed, listing))
         written, per_second = webhooks(site, calls, large)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any
 
-from memsteward.integrations.mem0.shapes import ENTITIES, categories_of, tagged
+from memsteward.integrations.mem0.shapes import ENTITIES, MAX_AGENT_LENGTH, categories_of, tagged
 from profiles.errors import Refusal
 from profiles.models import Memory
 
@@ -134,10 +134,12 @@ def on_field(key: str, name: str, wanted: Any) -> Filter:
     if key in ENTITIES and wanted is None and name in ("eq", "ne"):
         return Filter(lambda _, memory: bool(tagged(memory.metadata, key)) == (name == "ne"))
     choices = wanted if isinstance(wanted, list) and name in ("in", "nin") else [wanted]
-    if not all(type(each) in (str, int) and each != "" for each in choices):
-        raise BadFilter(f"`{key}` is compared with text that is not empty.")
+    if not all(type(each) in (str, int) and is_plain(str(each)) for each in choices):
+        raise BadFilter(f"`{key}` is compared with text of 1 to 255 characters.")
     texts = list(map(str, choices))
     wanted = texts if choices is wanted else texts[0]
+    if key == "agent_id" and max(map(len, texts), default=0) > MAX_AGENT_LENGTH:
+        raise BadFilter(f"an `agent_id` has at most {MAX_AGENT_LENGTH} characters.")
     values = FIELDS.get(key, lambda _, memory: tagged(memory.metadata, key))
     test = comparison(key, values, name, wanted)
     # Ahead of the wildcard: `*` is one user's id.
@@ -146,6 +148,10 @@ def on_field(key: str, name: str, wanted: Any) -> Filter:
     if (name, wanted) == ("eq", WILDCARD):
         return Filter(lambda *asked: bool(values(*asked)))
     return replace(test, pinned={key: wanted}) if key in ENTITIES and name == "eq" else test
+
+
+def is_plain(text: str) -> bool:
+    return 0 < len(text) <= 255 and "\0" not in text
 
 
 def on_time(key: str, name: str, wanted: Any) -> Filter:

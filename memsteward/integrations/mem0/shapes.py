@@ -15,6 +15,7 @@ from profiles.vocabulary import Lifetime, Status
 # a memory that is said again elsewhere belongs to both.
 ENTITIES = ("agent_id", "app_id", "run_id")
 TAG = "mem0:"
+MAX_AGENT_LENGTH = 100
 
 FIELDS_BY_CATEGORY = {
     "personal_details": "name gender age_band minor birthday home hometown languages education",

@@ -57,13 +57,17 @@ class LastDay(s.DateField):
         return datetime.combine(super().to_internal_value(value), time(23, 59, 59), UTC)
 
 
+def optional_id(max_length: int) -> s.CharField:
+    return s.CharField(max_length=max_length, trim_whitespace=False, allow_blank=True, default="")
+
+
 class AddSerializer(s.Serializer[Any]):
     user_id = user_id_field(
         error_messages={"required": "It is required: Memsteward keeps memories by user."}
     )
-    agent_id = s.CharField(max_length=100, trim_whitespace=False, default="")
-    app_id = s.CharField(max_length=255, trim_whitespace=False, default="")
-    run_id = s.CharField(max_length=255, trim_whitespace=False, default="")
+    agent_id = optional_id(shapes.MAX_AGENT_LENGTH)
+    app_id = optional_id(255)
+    run_id = optional_id(255)
     messages = s.ListSerializer[Any](
         child=MessageSerializer(), min_length=1, max_length=MAX_MESSAGES
     )

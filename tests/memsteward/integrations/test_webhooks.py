@@ -1,3 +1,4 @@
+import os
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,6 +9,7 @@ from standardwebhooks import WebhookVerificationError
 
 from memsteward.integrations.models import Delivery, Webhook
 from memsteward.integrations.webhooks import sending, transport
+from privacy.erasure.rotation import rewrap_all
 from profiles.models import OutboxMessage
 from profiles.projects import ensure_project
 from tests.support.api import Api, ok, run_worker
@@ -166,7 +168,8 @@ def test_an_erasure_is_announced_and_its_acknowledgement_reaches_the_receipt(api
     (completed,) = receiver.events("erasure.completed")
     assert (requested["erasure_id"], requested["user_ids"]) == (erasure["id"], ["ada"])
     receipt, link = urlsplit(completed["receipt_url"]).path, requested["acknowledge_url"]
-    assert Client().get(receipt).status_code == 200
+    page = Client().get(receipt).text
+    assert ["Warehouse" in page, "Dashboard" in page, "Acknowledged " in page] == [1, 0, 0]
 
     def recipients():
         return ok(api.get(f"erasures/{erasure['id']}"))["recipients"]
@@ -174,7 +177,7 @@ def test_an_erasure_is_announced_and_its_acknowledgement_reaches_the_receipt(api
     assert Client().post(urlsplit(link).path[:-1] + "é").status_code == 404
     assert recipients() == [{"label": "Warehouse", "acknowledged_at": None}]
     assert ok(Client().post(urlsplit(link).path))["acknowledged"]
-    assert recipients()[0]["acknowledged_at"]
+    assert "Acknowledged " in Client().get(receipt).text
 
 
 def test_both_secrets_sign_for_a_day_after_a_rotation(api, receiver, clock):
@@ -190,6 +193,16 @@ def test_both_secrets_sign_for_a_day_after_a_rotation(api, receiver, clock):
     assert receiver.received[1].verified(new)["type"] == "webhook.test"
     with pytest.raises(WebhookVerificationError):
         receiver.received[1].verified(old)
+
+
+def test_a_secret_outlives_a_rotation_of_the_master_key(api, receiver, settings):
+    webhook = add(api, receiver)
+    settings.MASTER_KEYS = [os.urandom(32), *settings.MASTER_KEYS]
+    rewrap_all()
+    settings.MASTER_KEYS = settings.MASTER_KEYS[:1]
+    ok(api.post(f"webhooks/{webhook['id']}/deliveries"))
+    deliver()
+    assert receiver.received[0].verified(webhook["secret"])
 
 
 def test_a_secret_is_stored_wrapped_and_never_shown_again(api, receiver):
