@@ -10,9 +10,11 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
+from urllib.request import Request, urlopen
 from uuid import uuid4
 
 from benchmarks import harness, population  # isort: skip
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
@@ -24,7 +26,7 @@ from review.changes.search import combinations
 from review.models import Role
 from tests.support.staff import console_url, staff_client
 
-REPEATS = 20
+REPEATS = 10
 DAYS = 365
 # Source, rule, actor and actions go together, as they do in a real log.
 ORIGINS = [
@@ -36,9 +38,12 @@ ORIGINS = [
 ]
 
 
-def headers(project: Project, people: list[population.Person], count: int) -> Iterator[Any]:
+def headers(
+    project: Project, fields: list[str], people: list[population.Person], count: int
+) -> Iterator[Any]:
+    """Read during a COPY, when no query can run."""
     rng, start = random.Random(0), timezone.now() - timedelta(days=DAYS)
-    fields, weights = list(project.policy.fields), [origin[0] for origin in ORIGINS]
+    weights = [origin[0] for origin in ORIGINS]
     for number in range(count):
         _, source, rule, actor, actions = rng.choices(ORIGINS, weights)[0]
         header = (
@@ -56,7 +61,7 @@ def main(entries: int) -> None:
         people = population.load(project, subjects=2000, memories=1, with_vectors=False)
         # The lock keeps the worker from linking the entries while they load.
         with locks.holding(chain.LOCK):
-            rows = headers(project, people, entries)
+            rows = headers(project, list(project.policy.fields), people, entries)
             population.copy_values(Change._meta.db_table, [*SIGNED_COLUMNS, "signature"], rows)
             with connection.cursor() as cursor:
                 cursor.execute(f"VACUUM ANALYZE {Change._meta.db_table}")
@@ -70,8 +75,21 @@ def main(entries: int) -> None:
             raise RuntimeError(check.findings)
         print(f"{entries:,} entries, in {len(combinations(project)):,} combinations of filters")
         print(f"Linked {entries / (linked - started):,.0f} a second")
-        print(f"Verified {entries / (verified - linked):,.0f} a second\n")
+        print(f"Verified {entries / (verified - linked):,.0f} a second")
+        time_export(site)
         time_pages(project, people[0], entries)
+
+
+def time_export(site: harness.Site) -> None:
+    session = staff_client(site.project, Role.REVIEWER).cookies[settings.SESSION_COOKIE_NAME]
+    url = site.stack.url + console_url(site.project, "export_changes") + "?actor=api"
+    started = time.perf_counter()
+    with urlopen(Request(url, headers={"Cookie": f"{session.key}={session.value}"})) as download:
+        rows = sum(1 for _line in download) - 1
+    seconds = time.perf_counter() - started
+    if rows != Change.objects.filter(actor_kind="api").count():
+        raise RuntimeError(f"The export has {rows} rows.")
+    print(f"Exported {rows:,} entries in {seconds:.1f} s\n")
 
 
 def time_pages(project: Project, person: population.Person, entries: int) -> None:

@@ -16,7 +16,9 @@ def heartbeat_ages(stack):
 def test_the_worker_links_changes_and_a_restore_is_not_taken_for_tampering(stack):
     stack.start()
     eventually(lambda: [age < math.inf for age in heartbeat_ages(stack)] == [True] * 3)
-    data = stack.run("backup").stdout.splitlines()[0]
+    backup = stack.run("backup")
+    assert backup.returncode == 0, backup.stderr
+    data = backup.stdout.splitlines()[0]
     stack.remember("lin", "Keeps bees")
     stack.run("shell", "--command", SEND_NOW)
     eventually(lambda: list(stack.home.glob("ledger/changes/1-*.anchor")))
