@@ -9,11 +9,16 @@ from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from django.db import connection
+import orjson
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
 
 Row = TypeVar("Row", bound=Model)
 
@@ -29,10 +34,31 @@ def slot(name: str, sql: str = "%s") -> RawSQL:
 
 
 def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[tuple[Any, ...]]:
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        cursor = connection.connection.execute(sql, parameters, prepare=prepare, binary=True)
-        return list(cursor.fetchall())
+    """`sql` numbers its parameters from $1."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    # A cursor remembers how to convert its statement's columns, so each statement keeps one.
+    cursors = vars(database).setdefault("prepared_cursors", {})
+    with database.wrap_database_errors:
+        cursor = cursors.get(sql)
+        if cursor is None or cursor.connection is not database.connection:
+            cursor = cursors[sql] = psycopg.RawCursor(database.connection)
+            cursor.adapters.register_loader("jsonb", QuickJsonLoader)
+        rows: list[tuple[Any, ...]] = cursor.execute(
+            sql, parameters, prepare=prepare, binary=True
+        ).fetchall()
+        if not prepare:
+            # It holds its last result, which for vectors is large and in clear.
+            del cursors[sql]
+        return rows
+
+
+class QuickJsonLoader(Loader):
+    format = Format.BINARY
+
+    def load(self, data: Buffer) -> Any:
+        return orjson.loads(data[1:])
 
 
 class Prepared:
@@ -53,7 +79,8 @@ class Prepared:
         joins = "".join(f" LEFT JOIN {other} ON true" for other in others)
         given = (value for _, values in parts for value in values)
         slots = [Slot("now") if isinstance(value, datetime) else value for value in given]
-        return f"SELECT * FROM {first}{joins}" if joins else parts[0][0], slots
+        sql = f"SELECT * FROM {first}{joins}" if joins else parts[0][0]
+        return sql % tuple(f"${number + 1}" for number in range(len(slots))), slots
 
     def rows(self, **values: Any) -> list[tuple[Any, ...]]:
         sql, slots = self.compiled
@@ -69,7 +96,7 @@ def columns_of(model: type[Model]) -> tuple[str, ...]:
 def instance(model: type[Row], row: Sequence[Any]) -> Row:
     """From a row that starts with all the model's columns. Skips the signals of `__init__`."""
     made, state = object.__new__(model), ModelState()
-    state.adding, state.db = False, connection.alias
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
     made.__dict__.update(zip(columns_of(model), row, strict=False), _state=state)
     return made
 

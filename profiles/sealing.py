@@ -68,7 +68,10 @@ Row = TypeVar("Row", bound=Sealed)
 
 
 class Keyring:
-    """The keys that one request or task has needed. Never kept longer: keys get destroyed."""
+    """The keys that one request or task has needed.
+
+    Keys get destroyed, so only recall's cache keeps a ring longer, for one version of a subject.
+    """
 
     def __init__(self) -> None:
         self._secrets: dict[bytes, bytes] = {}

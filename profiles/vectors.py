@@ -95,10 +95,10 @@ def load(
     """
     if not memory_ids:
         return []
-    sql = f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} WHERE subject_id = %s"
+    sql = f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} WHERE subject_id = $1"
     # A plan made in advance would have to lock every partition.
     if only:
-        rows = run(f"{sql} AND memory_id = ANY(%s)", [subject_id, [*memory_ids]], prepare=False)
+        rows = run(f"{sql} AND memory_id = ANY($2)", [subject_id, [*memory_ids]], prepare=False)
     else:
         rows = run(sql, [subject_id], prepare=False)
     # pgvector sends four bytes of header, and then big-endian floats.

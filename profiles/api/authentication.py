@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
+from django.http import HttpRequest
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
@@ -30,16 +31,17 @@ class ApiKeyAuthentication(BaseAuthentication):
     keyword = "Bearer"
 
     def authenticate(self, request: Request) -> tuple[None, ApiKey]:
-        return None, find_key(self.secret_in(request))
-
-    def secret_in(self, request: Request) -> str:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != self.keyword.lower() or not secret:
-            raise NotAuthenticated(f"Send an API key as `Authorization: {self.keyword} KEY`.")
-        return str(secret.strip())
+        return None, find_key(secret_in(request))
 
     def authenticate_header(self, request: Request) -> str:
         return self.keyword
+
+
+def secret_in(request: HttpRequest) -> str:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret:
+        raise NotAuthenticated("Send an API key as `Authorization: Bearer KEY`.")
+    return str(secret.strip())
 
 
 def find_key(secret: str) -> ApiKey:

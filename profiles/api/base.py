@@ -71,7 +71,7 @@ class ApiView(APIView):
                 handle,
                 lambda: self.answers_about,
                 only_reads=self.only_reads,
-                read_version=self.read_version,
+                read_version=lambda: self.read_version,
             )
 
     def body(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:

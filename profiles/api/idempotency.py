@@ -38,7 +38,7 @@ def answer_once(
     about: Callable[[], UUID | None],
     *,
     only_reads: bool,
-    read_version: int | None = None,
+    read_version: Callable[[], int | None] = lambda: None,
 ) -> Response:
     """`about` names the subject whose words the answer holds, once it has been made.
 
@@ -58,11 +58,13 @@ def answer_once(
             stored.delete()
         if response.status_code < 300:
             answer = StoredAnswer(project=project, lookup=lookup, request_digest=digest)
-            keep(answer, response, about(), read_version)
+            keep(answer, response, about(), read_version())
         return response
 
 
-def keep(answer: StoredAnswer, response: Response, subject_id: UUID | None, read_version: int | None) -> None:
+def keep(
+    answer: StoredAnswer, response: Response, subject_id: UUID | None, read_version: int | None
+) -> None:
     answer.status_code, body = response.status_code, dump_json(response.data)
     if subject_id is None:
         answer.sealed = ciphers.wrap(body, answer.id.bytes)

@@ -1,17 +1,20 @@
 from typing import Any, ClassVar
 
 from django.core.exceptions import RequestDataTooBig
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.exceptions import APIException
+from rest_framework.exceptions import APIException, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from profiles.api.authentication import ApiKeyAuthentication, find_key, find_key_and_subject
+from profiles.api.authentication import find_key_and_subject, secret_in
 from profiles.api.base import ApiView
+from profiles.api.encoding import JsonParser, dump_json, parse_json
 from profiles.api.fields import Probability, UserQuerySerializer, optional_text
 from profiles.api.recall_shapes import GraphSerializer, ProfileSerializer, RecalledSerializer
-from profiles.models import ApiKey, Subject
+from profiles.models import ApiKey, Project, Subject
 from profiles.recall.answering import Ask, profile_of, recall_for
 from profiles.recall.graph import graph_of
 
@@ -57,26 +60,45 @@ class SubjectView(ApiView):
 
     inputs: ClassVar[s.Serializer[Any]]
 
-    def perform_authentication(self, request: Request) -> None:
-        secret = ApiKeyAuthentication().secret_in(request)
-        self.found: Subject | None = None
-        try:
-            sent = request.data if request.method == "POST" else request.query_params.dict()
-            checked = self.inputs.run_validation(sent)
-        except (APIException, RequestDataTooBig) as error:
-            # As in every view, a wrong key, scope or method is reported before wrong input.
-            self.checked: dict[str, Any] | Exception = error
-            request.auth = find_key(secret)
-        else:
-            self.checked = {name: value for name, value in checked.items() if value is not None}
-            request.auth, self.found = find_key_and_subject(secret, self.checked.pop("user_id"))
-            self.read_version = self.found.version if self.found else None
+    def answer(self, project: Project, subject: Subject | None, given: dict[str, Any]) -> object:
+        raise NotImplementedError
 
-    @property
-    def given(self) -> dict[str, Any]:
-        if isinstance(self.checked, Exception):
-            raise self.checked
-        return self.checked
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """A sound request skips DRF's machinery. Any other goes through it, for the same errors."""
+        scope = self.scopes.get(request.method or "")
+        if scope is None or "HTTP_IDEMPOTENCY_KEY" in request.META:
+            return super().dispatch(request, *args, **kwargs)
+        try:
+            is_json = request.content_type == JsonParser.media_type
+            sent = (
+                request.GET.dict()
+                if request.method == "GET"
+                else is_json and parse_json(request.body)
+            )
+            given = self.check(sent)
+            key, subject = find_key_and_subject(secret_in(request), given.pop("user_id"))
+            if scope not in key.scopes:
+                raise PermissionDenied
+        except (APIException, RequestDataTooBig, DatabaseError, InterfaceError):
+            return super().dispatch(request, *args, **kwargs)
+        try:
+            return HttpResponse(
+                dump_json(self.answer(key.project, subject, given)), JsonParser.media_type
+            )
+        except Exception as error:
+            self.args, self.kwargs, self.headers = args, kwargs, {}
+            self.request = self.initialize_request(request)
+            return self.finalize_response(self.request, self.handle_exception(error))
+
+    def check(self, sent: object) -> dict[str, Any]:
+        return {k: v for k, v in self.inputs.run_validation(sent).items() if v is not None}
+
+    def respond(self, sent: object) -> Response:
+        given = self.check({} if sent is None else sent)
+        subject = self.subject(given.pop("user_id"))
+        if subject:
+            self.answers_about, self.read_version = subject.id, subject.version
+        return Response(self.answer(self.project, subject, given))
 
 
 class RecallView(SubjectView):
@@ -92,8 +114,10 @@ class RecallView(SubjectView):
     )
     def post(self, request: Request) -> Response:
         """The memories that bear on a query, and a block of context for the reply's prompt."""
-        self.answers_about = self.found.id if self.found else None
-        return Response(recall_for(self.project, self.found, Ask(**self.given)))
+        return self.respond(request.data)
+
+    def answer(self, project: Project, subject: Subject | None, given: dict[str, Any]) -> object:
+        return recall_for(project, subject, Ask(**given))
 
 
 class ProfileView(SubjectView):
@@ -108,7 +132,10 @@ class ProfileView(SubjectView):
     )
     def get(self, request: Request) -> Response:
         """A user's always-on profile, with session state over the lasting values."""
-        return Response(profile_of(self.project, self.found, **self.given))
+        return self.respond(request.query_params.dict())
+
+    def answer(self, project: Project, subject: Subject | None, given: dict[str, Any]) -> object:
+        return profile_of(project, subject, **given)
 
 
 class GraphView(SubjectView):
@@ -123,4 +150,7 @@ class GraphView(SubjectView):
     )
     def get(self, request: Request) -> Response:
         """A user's preference graph, whole or pruned to a query."""
-        return Response(graph_of(self.project, self.found, **self.given))
+        return self.respond(request.query_params.dict())
+
+    def answer(self, project: Project, subject: Subject | None, given: dict[str, Any]) -> object:
+        return graph_of(project, subject, **given)

@@ -3,6 +3,9 @@ from django.urls import path
 from profiles.api import events, feedback, intakes, memories, policy, questions, recall, users
 
 urlpatterns = [
+    # Routes are tried in order, and these two run before every reply.
+    path("recall", recall.RecallView.as_view()),
+    path("profile", recall.ProfileView.as_view()),
     path("messages", intakes.Messages.as_view()),
     path("intakes/<uuid:intake_id>", intakes.IntakeDetail.as_view()),
     path("intakes/<uuid:intake_id>/retry", intakes.IntakeRetry.as_view()),
@@ -13,8 +16,6 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/history", memories.MemoryHistory.as_view()),
     path("questions", questions.QuestionList.as_view()),
     path("questions/<uuid:question_id>/answer", questions.QuestionAnswer.as_view()),
-    path("recall", recall.RecallView.as_view()),
-    path("profile", recall.ProfileView.as_view()),
     path("profile/graph", recall.GraphView.as_view()),
     path("feedback", feedback.FeedbackView.as_view()),
     path("users/merge", users.UserMerge.as_view()),

@@ -192,7 +192,8 @@ def outcome(shown: Composed, eligible: Context) -> log.Entry:
     portrait, injected = shown.view.portrait, shown.context.injected
     tokens: dict[str, int] = {}
     for item, count in injected.items():
-        tokens[item.memory.field] = tokens.get(item.memory.field, 0) + count
+        field = item.memory.field
+        tokens[field] = tokens.get(field, 0) + count
     return {
         "language": portrait.viewpoint.language,
         "returned_ids": [hit.item.memory.id for hit in shown.hits],

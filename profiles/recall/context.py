@@ -83,11 +83,11 @@ class Layout:
     headings: dict[str, int]
 
     def render(self, sections: Mapping[str, str]) -> str:
-        kept = (
-            PLACEHOLDER.sub(lambda hit: sections.get(hit[1], ""), paragraph)
+        kept = [
+            PLACEHOLDER.sub(lambda hit: sections.get(hit[1], ""), paragraph) if names else paragraph
             for paragraph, names in self.paragraphs
-            if not names or any(name in sections for name in names)
-        )
+            if not names or not sections.keys().isdisjoint(names)
+        ]
         return OPENING + "\n".join(kept) + CLOSING
 
 
@@ -153,7 +153,8 @@ class Composer:
         self.limits = [self.entry(item) for item in portrait.limits]
         self.session = [self.entry(item) for item in portrait.session]
         # A doubt needs its note, and a scene its name, which the summary has no place for.
-        noted = [item for item in portrait.summarised if self.notes(item)]
+        noted = [i for i in portrait.summarised if i.memory.scene or portrait.is_outdated(i)]
+        noted = [item for item in noted if self.notes(item)]
         self.noted = [self.entry(item) for item in noted]
         self.summary = [
             line(as_sentence(item.words), item) for item in portrait.summarised if item not in noted
@@ -209,7 +210,7 @@ class Composer:
 
     def entry(self, item: Item, *, dated: bool = False) -> Line:
         memory, notes = item.memory, self.notes(item)
-        if dated or self.disputes(memory):
+        if dated or (notes and self.disputes(memory)):
             notes = [day_of(memory), self.phrases[memory.source], *notes]
         remark = f" ({self.phrases['comma'].join(notes)})" if notes else ""
         return line(f'- "{item.words}"{remark}', item)

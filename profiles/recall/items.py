@@ -29,7 +29,7 @@ def inert(text: str) -> str:
 
 def count_tokens(text: str) -> int:
     """An estimate on the high side, as the host's model and its tokenizer are unknown."""
-    wide = (len(text.encode()) - len(text)) / 2
+    wide = 0 if text.isascii() else (len(text.encode()) - len(text)) / 2
     return ceil((len(text) - wide) / 3.3 + wide * 1.3)
 
 
@@ -38,6 +38,8 @@ class Item:
     memory: Memory
     vector: Vector
     terms: Terms
+    # Its text as a prompt may hold it.
+    words: str
     is_hard_limit: bool
     has_faded: bool
     # Before feedback.
@@ -45,18 +47,16 @@ class Item:
 
     @classmethod
     def of(cls, opened: Memory, vector: Vector, policy: Policy, now: datetime) -> Self:
+        text = opened.text
         return cls(
             opened,
             vector,
-            terms_of(opened.text),
+            terms_of(text),
+            inert(text),
             is_hard_limit(opened.field, policy),
             decay.is_outdated(opened, policy, now),
             weight_of(opened, policy, now),
         )
-
-    @property
-    def words(self) -> str:
-        return inert(self.memory.text)
 
 
 def as_sentence(words: str) -> str:

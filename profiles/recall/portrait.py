@@ -215,8 +215,8 @@ class Portrait:
 
 def best(scores: NDArray[np.floating], limit: int) -> list[tuple[int, float]]:
     """The rows of the highest scores, with those scores."""
-    rows = np.argpartition(-scores, limit)[:limit] if len(scores) > limit else range(len(scores))
-    return sorted(((int(i), round(float(scores[i]), 4)) for i in rows), key=lambda hit: -hit[1])
+    rows = (-scores).argsort()[:limit]
+    return list(zip(rows.tolist(), scores[rows].astype(float).round(4).tolist(), strict=True))
 
 
 def grouped(memories: Iterable[Memory]) -> dict[str, list[Memory]]:

@@ -84,7 +84,8 @@ class Reading:
         """In the API's shape. Evidence is opened only for what is recalled, and then once."""
         kept = self.kept
         new = [item for item in items if item not in kept.presented]
-        evidence = evidence_of([item.memory for item in new if item.memory.sealed])
+        stored = [item.memory for item in new if item.memory.sealed]
+        evidence = evidence_of(kept.snapshot.ring, stored) if stored else {}
         fresh = {}
         for item in new:
             memory = item.memory

@@ -59,6 +59,8 @@ EVIDENCE = Prepared(
 @dataclass(eq=False)
 class Snapshot:
     items: list[Item] = field(default_factory=list)
+    # The keys of this version's memories, which also open their evidence.
+    ring: Keyring = field(default_factory=Keyring)
     # An active memory's id -> the pending memories that contradict it.
     rivals: dict[UUID, list[Memory]] = field(default_factory=dict)
     # Oldest first.
@@ -75,7 +77,8 @@ class Snapshot:
 
 def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] = ()) -> Snapshot:
     """Of the `known` items, those that are still current are not opened again."""
-    ring, snapshot = Keyring(), Snapshot()
+    snapshot = Snapshot()
+    ring = snapshot.ring
     if known:
         by_nonce = {nonce_of(item.memory): item for item in known}
         nonces = [nonce for (nonce,) in EVERY_NONCE.rows(subject=subject_id)]
@@ -104,10 +107,10 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
     return snapshot
 
 
-def evidence_of(memories: Sequence[Memory]) -> dict[UUID, list[Evidence]]:
+def evidence_of(ring: Keyring, memories: Sequence[Memory]) -> dict[UUID, list[Evidence]]:
     found: dict[UUID, list[Evidence]] = {memory.id: [] for memory in memories}
     rows = EVIDENCE.rows(some=list(found)) if found else []
-    opened = Keyring().open_all(instance(Evidence, row) for row in rows)
+    opened = ring.open_all(instance(Evidence, row) for row in rows)
     for each in sorted(opened, key=lambda each: each.said_at):
         found[each.memory_id].append(each)
     return found

@@ -1,6 +1,7 @@
 """Nothing that a cache holds is served after it has stopped being true."""
 
 import pytest
+from django.db import OperationalError
 
 from profiles import consents, vectors
 from profiles.keystore.models import Key
@@ -166,3 +167,13 @@ def test_a_wrong_key_or_scope_is_reported_before_wrong_input(api):
     assert Api(api.project, scopes=["write"]).post("recall").status_code == 403
     assert api.post("recall", {"Authorization": "Bearer msk_0"}).status_code == 401
     assert api.get("recall").status_code == 405
+
+
+@pytest.mark.parametrize("failing", ["profiles.recall.answering.read", "profiles.prepared.run"])
+def test_an_unreachable_database_is_a_503(api, acme, monkeypatch, failing):
+    def unreachable(*_, **__):
+        raise OperationalError
+
+    monkeypatch.setattr(failing, unreachable)
+    response = api.post("recall", user_id="ada", query="hi")
+    assert (response.status_code, response.json()["code"]) == (503, "unavailable")
