@@ -31,16 +31,16 @@ class ApiKeyAuthentication(BaseAuthentication):
     keyword = "Bearer"
 
     def authenticate(self, request: Request) -> tuple[None, ApiKey]:
-        return None, find_key(secret_in(request))
+        return None, find_key(secret_in(request, self.keyword))
 
     def authenticate_header(self, request: Request) -> str:
         return self.keyword
 
 
-def secret_in(request: HttpRequest) -> str:
+def secret_in(request: HttpRequest, keyword: str = "Bearer") -> str:
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret:
-        raise NotAuthenticated("Send an API key as `Authorization: Bearer KEY`.")
+    if scheme.lower() != keyword.lower() or not secret:
+        raise NotAuthenticated(f"Send an API key as `Authorization: {keyword} KEY`.")
     return str(secret.strip())
 
 
