@@ -227,7 +227,7 @@ OUTBOX_FOLLOWERS: dict[str, list[str]] = {
 }
 # The function that names what a holdout keeps from a user; see profiles.recall.holdout.
 RECALL_HOLDOUT = "profiles.holdouts.withheld_fields"
-# How many opened memories each process keeps for recall, at about 7 kB each.
+# How many opened memories each process keeps for recall.
 RECALL_CACHE_MEMORIES: int = env.int("MEMSTEWARD_RECALL_CACHE_MEMORIES", 30_000)
 # Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)

@@ -14,7 +14,7 @@ from profiles.text.pasted import strip_recalled
 
 EARLIER_TURNS = 7
 # What a turn counts for, next to the one after it.
-FADE = 0.65
+FADE = 0.68
 # Of a long turn, the request is at the start or the end, around whatever was pasted.
 HEAD, TAIL = 250, 350
 MOST_SENTENCES = 6

@@ -13,13 +13,15 @@ from profiles.recall.projection import projection
 from profiles.recall.queries import Query
 
 # What each kind of evidence adds, next to the cosine's 1.
-FACETS = 1.6
-FIELD = 0.2
+FACETS = 1.0
+FIELD = 0.3
 KEYWORDS = 0.3
 EVERY_KEYWORD = 0.5
+# A memory that is like all the others is close to every query, and says least about this one.
+SAMENESS = 0.3
 # The evidence that scores one half, and how much more multiplies the odds by e.
-MIDPOINT = 0.6
-SPREAD = 0.3
+MIDPOINT = 0.52
+SPREAD = 0.27
 
 
 class Index:
@@ -27,13 +29,17 @@ class Index:
 
     def __init__(self, items: Sequence[Item]) -> None:
         self.matrix = np.array([item.vector for item in items], np.float32)
+        self.head_start = np.zeros(len(items), np.float32)
+        if items:
+            sameness = self.matrix @ (self.matrix.mean(axis=0) - projection().memory_centre)
+            self.head_start = SAMENESS * (sameness.mean() - sameness)
         self.terms = [item.terms for item in items]
         self.field_rows = np.array(projection().field_rows(item.memory.field for item in items))
 
     def relevance(self, query: Query) -> Floats:
         model = projection()
         direction = query.vector + FACETS * model.direction(query.wanted_facets)
-        evidence = self.matrix @ direction - model.memory_centre @ direction
+        evidence = self.matrix @ direction - model.memory_centre @ direction + self.head_start
         evidence += FIELD * model.field_affinities(query.wanted_facets)[self.field_rows]
         for row, amount in self.keyword_evidence(query).items():
             evidence[row] += amount
