@@ -115,4 +115,6 @@ def combined(heard: Sequence[Heard]) -> Query:
     # Mixing topics shortens the vector, which alone must not put a good match under the cut-off.
     stretch = max(float(vector @ vector), 0.25) ** -0.5
     stretched = {term: share * stretch for term, share in terms.items()}
+    # An "ok" is somewhat like any text, and yet about none.
+    stretch *= min(sum(turn.say for turn in heard) + 0.3, 1)
     return Query(vector * stretch, wanted * stretch, stretched, latest)
