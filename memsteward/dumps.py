@@ -94,6 +94,7 @@ def _address(alias: str) -> str:
     parameters = connections[alias].get_connection_params()
     plain = {k: str(v) for k, v in parameters.items() if isinstance(v, str | int)}
     plain.pop("password", None)
+    plain.pop("prepare_threshold", None)  # An option of psycopg, which libpq refuses.
     return f"--dbname={make_conninfo(**plain)}"
 
 
