@@ -132,7 +132,9 @@ def record(erasure: Erasure) -> None:
     subjects = list(Subject.objects.filter(id__in=erasure.subject_ids))
     if kind == Kind.INTENT:
         _keep_tombstones(erasure, subjects)
-    lookups = dict.fromkeys(bytes(each).hex() for each in [erasure.lookup, *(s.lookup for s in subjects)])
+    lookups = dict.fromkeys(
+        bytes(each).hex() for each in [erasure.lookup, *(s.lookup for s in subjects)]
+    )
     details = {column: getattr(erasure, column) for column in INTENT_COLUMNS}
     held = LegalHold.objects.filter(subject__in=subjects).exists()
     append_once(kind, erasure, details | {"lookups": list(lookups), "held": held})
