@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -112,9 +113,13 @@ class Portrait:
         if query is None or not self.items:
             return Ranking([], [])
         relevance = self.index.relevance(query)
+        scores = relevance * self.weights
         if only:
-            relevance[[not only(item.memory) for item in self.items]] = -1
-        hits = [Hit(self.items[i], score) for i, score in best(relevance * self.weights, limit)]
+            # From the top down, so that few memories need to be looked at.
+            order = np.argsort(-scores)[: np.count_nonzero(scores.round(4) >= cut_off)].tolist()
+            passed = list(islice((i for i in order if only(self.items[i].memory)), limit))
+            scores = np.where(np.isin(np.arange(len(scores)), passed), scores, -1)
+        hits = [Hit(self.items[i], score) for i, score in best(scores, limit)]
         closest = best(relevance, limit) if self.criticised else []
         close = [self.items[i] for i, score in closest if score >= cut_off]
         return Ranking(

@@ -1,12 +1,15 @@
 """The SDK's server, run once for each request. Slow to import, so the first request loads it."""
 
+import asyncio
 import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import anyio
 import mcp_types as types
 import orjson
-from asgiref.sync import async_to_sync, sync_to_async
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -41,10 +44,23 @@ DESCRIBED = {
 }
 
 
-def token_of(context: Context) -> McpToken:
+@dataclass
+class Visit:
+    """One request. Django refuses queries inside an event loop, so tools are handed out of it."""
+
+    token: McpToken
+    jobs: asyncio.Queue[Callable[[], None] | None] = field(default_factory=asyncio.Queue)
+
+    async def outside_loop(self, work: Callable[[], types.CallToolResult]) -> types.CallToolResult:
+        result: asyncio.Future[types.CallToolResult] = asyncio.Future()
+        self.jobs.put_nowait(lambda: result.set_result(work()))
+        return await result
+
+
+def visit_of(context: Context) -> Visit:
     assert context.request is not None
-    token: McpToken = context.request.scope["token"]
-    return token
+    visit: Visit = context.request.scope["visit"]
+    return visit
 
 
 def offered(token: McpToken) -> dict[str, Tool]:
@@ -52,15 +68,15 @@ def offered(token: McpToken) -> dict[str, Tool]:
 
 
 async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[DESCRIBED[name] for name in offered(token_of(context))])
+    names = offered(visit_of(context).token)
+    return types.ListToolsResult(tools=[DESCRIBED[name] for name in names])
 
 
 async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-    token = token_of(context)
-    if (tool := offered(token).get(params.name)) is None:
-        raise MCPError(types.INVALID_PARAMS, f"The tools are: {', '.join(offered(token))}.")
-    # Back on the request's own thread, which has the database connections.
-    return await sync_to_async(run)(tool, token, params.arguments or {})
+    visit = visit_of(context)
+    if (tool := offered(visit.token).get(params.name)) is None:
+        raise MCPError(types.INVALID_PARAMS, f"The tools are: {', '.join(offered(visit.token))}.")
+    return await visit.outside_loop(partial(run, tool, visit.token, params.arguments or {}))
 
 
 def run(tool: Tool, token: McpToken, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -93,11 +109,18 @@ SERVER = server_with(
 
 
 def serve(request: HttpRequest, token: McpToken) -> HttpResponse:
-    # Wrapped anew each time: a wrapper remembers the thread that it last served.
-    return async_to_sync(exchange)(request, token)
+    """All on the request's own thread, which has the database connections."""
+    visit = Visit(token)
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        exchanged = loop.create_task(exchange(request, visit))
+        exchanged.add_done_callback(lambda _: visit.jobs.put_nowait(None))
+        while job := loop.run_until_complete(visit.jobs.get()):
+            job()
+        return exchanged.result()
 
 
-async def exchange(request: HttpRequest, token: McpToken) -> HttpResponse:
+async def exchange(request: HttpRequest, visit: Visit) -> HttpResponse:
     """Stateless, with JSON answers: nothing outlives the request, so any process can take it."""
     headers = [(k.lower().encode(), v.encode("latin-1")) for k, v in request.headers.items()]
     scope = {"type": "http", "method": "POST", "path": request.path, "query_string": b""}
@@ -122,5 +145,5 @@ async def exchange(request: HttpRequest, token: McpToken) -> HttpResponse:
         SERVER, json_response=True, stateless=True, security_settings=security
     )
     async with manager.run():
-        await manager.handle_request({**scope, "headers": headers, "token": token}, receive, send)
+        await manager.handle_request({**scope, "headers": headers, "visit": visit}, receive, send)
     return response

@@ -2,7 +2,7 @@
 
 import secrets
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.conf import settings
@@ -17,11 +17,17 @@ from profiles.api.base import ApiView
 from profiles.api.fields import UserQuerySerializer, user_id_field
 from profiles.api.schema import CURSOR, page_of
 from profiles.edits import PIPELINE, editing_user
-from profiles.models import ApiKey, Project
+from profiles.models import ApiKey, Project, Subject
+from profiles.prepared import Prepared, instances, slot
 from profiles.projects import key_digest
 
 DEFAULT_AGENT = "mcp"
 MAX_SECONDS = 10 * 365 * 24 * 3600
+TOKEN = Prepared(
+    lambda: (
+        McpToken.objects.usable().select_related("subject__project").filter(digest=slot("digest"))
+    )
+)
 
 
 def issue_token(
@@ -46,8 +52,11 @@ def issue_token(
 
 
 def find_token(secret: str) -> McpToken | None:
-    usable = McpToken.objects.usable().select_related("subject__project")
-    return usable.filter(digest=key_digest(secret)).first()
+    if not (rows := TOKEN.rows(digest=key_digest(secret))):
+        return None
+    token, subject, project = instances(rows[0], McpToken, Subject, Project)
+    token.subject, subject.project = subject, project
+    return cast(McpToken, token)
 
 
 class McpTokenSerializer(s.Serializer[Any]):
