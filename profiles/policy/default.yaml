@@ -164,6 +164,8 @@ profile_schema:
       description: What the user must never be offered, whatever the reason
       template: {en: "Need not avoid {value}", zh: "无需避开{value}"}
       negative_template: {en: "Avoids {value}", zh: "必须避免{value}"}
+      # Avoiding a thing needlessly costs little; offering an allergen can cost much.
+      confidence_threshold: 0.6
       half_life: never
       hard_limit: true
       per_scene: false
