@@ -45,7 +45,8 @@ def secret_in(request: HttpRequest, keyword: str = "Bearer") -> str:
 
 
 def find_key(secret: str) -> ApiKey:
-    return key_in(KEY.rows(digest=key_digest(secret)))[0]
+    key: ApiKey = key_in(KEY.rows(digest=key_digest(secret)))[0]
+    return key
 
 
 def find_key_and_subject(secret: str, user_id: str) -> tuple[ApiKey, Subject | None]:

@@ -91,7 +91,8 @@ def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
         hits = sorted([*shown.hits, *guesses], key=lambda hit: -hit.score)
         shown = replace(shown, hits=hits[: ask.limit])
     answer = answer_of(reading, shown)
-    if subject and ask.with_questions:
+    # A question quotes memories, so it waits while their use is paused.
+    if subject and ask.with_questions and not subject.use_paused:
         answer.questions.extend(questions.hand_out(subject, viewpoint.language, ask.agent))
     log.record(
         {"id": answer.id, "session_lookup": session}

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import BinaryField, F, Q
 from django.db.models.functions import Substr
+from django.db.models.lookups import In
 
 from profiles import vectors
 from profiles.ciphers import NONCE_SIZE
@@ -19,11 +20,12 @@ from profiles.recall.items import Item
 from profiles.recall.weighing import Signal
 from profiles.sealing import KEY_ID_SIZE, Keyring
 
+# Every change seals a memory anew, so its nonce names one version of one row.
+NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
+
 
 def recallable() -> MemoryQuerySet:
-    # Every change seals a memory anew, so its nonce names one version of one row.
-    nonce = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
-    return Memory.objects.recallable().filter(subject=slot("subject")).alias(nonce=nonce)
+    return Memory.objects.recallable().filter(subject=slot("subject"))
 
 
 def nonce_of(memory: Memory) -> bytes:
@@ -31,9 +33,9 @@ def nonce_of(memory: Memory) -> bytes:
 
 
 EVERY_MEMORY = Prepared(recallable)
-EVERY_NONCE = Prepared(lambda: recallable().annotate(version_id=F("nonce")).values("version_id"))
+EVERY_NONCE = Prepared(lambda: recallable().values_list(NONCE))
 BY_NONCE = Prepared(
-    lambda: recallable().filter(nonce__in=slot("some", "SELECT unnest(%s::bytea[])"))
+    lambda: recallable().filter(In(NONCE, slot("some", "SELECT unnest(%s::bytea[])")))
 )
 RIVALS = Prepared(
     lambda: (

@@ -1,12 +1,17 @@
 import threading
 from uuid import uuid4
 
+import psutil
+import psycopg
 import pytest
 from django.db import connections
 
+from memsteward.embedded import postgres
+from memsteward.home import Home
 from profiles.models import Feedback, Memory, Recall
 from profiles.projects import ensure_project
 from tests.support.api import Api, ok, run_worker
+from tests.support.stack import eventually
 
 
 @pytest.fixture
@@ -228,3 +233,12 @@ def test_a_holdout_withholds_all_but_hard_limits_and_logs_both_sides(
     entry = Recall.objects.get()
     assert entry.injected_fields == [*left, "preference.avoid"]
     assert entry.eligible_fields == ["basic.home", "preference.avoid", "preference.media"]
+
+
+def test_a_web_process_that_is_stopped_writes_its_last_entries(stack):
+    stack.start()
+    _, answer = stack.call("POST", "recall", {"user_id": "ada", "query": "hello"})
+    psutil.Process(stack.pid_of("web")).terminate()
+    with psycopg.connect(**postgres.address(Home(stack.home)), autocommit=True) as database:
+        logged = "SELECT id FROM profiles_recall WHERE id = %s"
+        assert eventually(lambda: database.execute(logged, [answer["id"]]).fetchone(), 20)

@@ -52,6 +52,7 @@ def test_an_erased_user_is_gone_before_any_worker_runs(api, acme):
 
 
 def test_pausing_stops_all_use_until_it_is_lifted(api, acme):
+    api.write("basic.employer", "Birch", source="event")
     for paused in (True, False):
         with api.editing() as edit:
             edit.subject.use_paused = paused

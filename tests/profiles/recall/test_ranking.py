@@ -34,7 +34,9 @@ def test_a_request_reaches_the_fields_that_it_needs_with_no_word_in_common(known
     assert set(values(known.recall(query))) == {"vegetarian", "peanuts"}
 
 
-@pytest.mark.parametrize("query", ["What is the square root of 81?", "thanks!", "ok", "今天星期几", ""])
+@pytest.mark.parametrize(
+    "query", ["What is the square root of 81?", "thanks!", "ok", "今天星期几", ""]
+)
 def test_nothing_is_returned_when_nothing_is_relevant(known, query):
     assert known.recall(query)["memories"] == []
 
