@@ -7,6 +7,7 @@ link is named in the ledger's storage, which exposes a cut tail.
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Max
 from django.utils import timezone
@@ -30,7 +31,7 @@ def head() -> Link | None:
     return Link.objects.order_by("number").last()
 
 
-def digest_of(link: Link, previous: Link | None, signed: Sequence[tuple[int, bytes]]) -> bytes:
+def digest_of(link: Link, previous: Link | None, signed: Sequence[tuple[int, Any]]) -> bytes:
     return keyed_hash(
         "link",
         bytes(previous.digest) if previous else b"",

@@ -8,7 +8,7 @@ combinations are few, and a page is merged from the newest rows of those that ma
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.db import connection
@@ -75,7 +75,7 @@ class Search:
         if self.subject_id or not self.facets:
             return list(self._rows()[:size])
         wanted = [each for each in known if self.facets.items() <= each.items()]
-        given = {"project": self.project.id, "since": self.since, "size": size}
+        given: dict[str, Any] = {"project": self.project.id, "since": self.since, "size": size}
         given |= {"at": self.before[0], "id": self.before[1]}
         with connection.cursor() as cursor:
             cursor.execute(MERGED, given | {name: [w[name] for w in wanted] for name in FACETS})
