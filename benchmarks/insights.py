@@ -158,6 +158,8 @@ def main() -> None:
         ]
         heads = ("Median (slowest), ms", "30 days", "All days", "One scene and language")
         harness.print_table(heads, rows)
+        plan = harness.timed(fetch, ["/api/v1/insights/holdouts/plan?field=*"] * 5)
+        print(f"Estimating a holdout's length, from 14 days of raw recalls: {shown(plan)} ms")
 
 
 def shown(timings: harness.Timings) -> str:

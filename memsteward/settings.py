@@ -245,7 +245,7 @@ ERASURE_RECIPIENTS = ["memsteward.integrations.webhooks.events.erasure_recipient
 # Functions that write buffered rows to the database, so that an export or erasure meets them.
 ERASURE_BUFFERS = ["profiles.recall.log.flush"]
 # Functions of an Erasure that clear a store outside the catalogue, before its rows are deleted.
-ERASURE_STORES: list[str] = []
+ERASURE_STORES: list[str] = ["review.insights.rollups.hear_of_erasure"]
 
 # Integrations
 

@@ -14,6 +14,10 @@ class HoldoutQuerySet(models.QuerySet["Holdout"]):
     def running(self) -> Self:
         return self.filter(stopped_at=None, ends_at__gt=timezone.now())
 
+    def during(self, start: datetime, end: datetime) -> Self:
+        not_yet_over = Q(stopped_at=None, ends_at__gte=start) | Q(stopped_at__gte=start)
+        return self.filter(not_yet_over, started_at__lt=end)
+
 
 class Holdout(models.Model):
     """A randomised experiment. All of it is fixed at the start; it can only be stopped."""

@@ -1,13 +1,14 @@
 """Change one setting in a policy's source, and leave its comments and layout as they are."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import yaml
 
 
 def with_number(source: str, path: Sequence[str], value: float) -> str:
     """`source` must be a valid policy. Sections that the path lacks are added."""
-    node = yaml.compose(source, yaml.SafeLoader)
+    node: Any = yaml.compose(source, yaml.SafeLoader)
     for depth, step in enumerate(path):
         child = next((each for key, each in node.value if key.value == step), None)
         if child is None:

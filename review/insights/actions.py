@@ -20,9 +20,9 @@ from review.insights.forms import HoldoutForm
 @console_view(Permission.RUN_HOLDOUTS)
 def new_holdout(request: ConsoleRequest) -> HttpResponse:
     project = request.project
-    defaults = {name: field.initial for name, field in HoldoutForm.base_fields.items()}
-    defaults["field"] = request.GET.get("field", EVERYTHING)
-    form = HoldoutForm(project, request.POST if request.method == "POST" else defaults)
+    # The estimate reads two weeks of recalls, so the page fetches it once it is shown.
+    initial = {"field": request.GET.get("field", EVERYTHING)}
+    form = HoldoutForm(project, request.POST if request.method == "POST" else None, initial=initial)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         design = form.cleaned_data

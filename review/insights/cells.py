@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from enum import Enum
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.db import connection
@@ -149,7 +149,11 @@ class Scope:
 
     def _read(self, metrics: Collection[Metric], step: int, key: str | None) -> dict[date, Cells]:
         periods = [Cells() for _offset in range(0, self.days, step)]
-        narrowed = {"project": self.project.id, "metrics": list(map(str, metrics)), "key": key}
+        narrowed: dict[str, Any] = {
+            "project": self.project.id,
+            "metrics": list(map(str, metrics)),
+            "key": key,
+        }
         with connection.cursor() as cursor:
             cursor.execute(READ, vars(self) | narrowed | {"step": step})
             for period, metric, name, count, amount, has_crowd, users in cursor:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Max, Min, Q, TextChoices
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -140,8 +139,7 @@ def plan_from(
 
 def family_size(project: Project, start: datetime, end: datetime) -> int:
     """Stopped and repeated holdouts count too: each was a chance of a false alarm."""
-    ran = project.holdouts.alias(until=Coalesce("stopped_at", "ends_at"))
-    return ran.filter(started_at__lt=end, until__gte=min(start, end - FAMILY_REACH)).count()
+    return project.holdouts.during(min(start, end - FAMILY_REACH), end).count()
 
 
 def measure(holdout: Holdout) -> Finding:
@@ -154,7 +152,7 @@ def measure(holdout: Holdout) -> Finding:
         holdout=holdout,
         arms=arms_of(holdout, people),
         family=family,
-        days_needed=needs and needs.days_needed,
+        days_needed=needs.days_needed if needs else None,
         is_final=holdout.until <= now,
         measured_at=now,
     )

@@ -11,10 +11,11 @@ from django.db.models import F, Q
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
+from privacy.models import Erasure
 from profiles.models import Change, Project
 from review.insights.cells import MIN_USERS, midnight
 from review.insights.facts import DAILY, ORIGIN_METRICS, ORIGINS, Facts
-from review.models import Freshness
+from review.models import Freshness, Tally
 
 # A row can be committed this long after the time that it bears.
 LATE_COMMIT = timedelta(minutes=1)
@@ -92,6 +93,16 @@ def claim(project: Project) -> Iterator[Freshness | None]:
 def start_over(project: Project) -> None:
     """For after rows were loaded with times in the past, which a refresh would not notice."""
     Freshness.objects.filter(project=project).delete()
+
+
+def hear_of_erasure(erasure: Erasure) -> None:
+    """Erasing one memory deletes all of its user's tallies, so their days are counted again."""
+    theirs = Tally.objects.filter(subject__in=erasure.subject_ids)
+    if erasure.is_whole or not (days := set(theirs.values_list("day", flat=True).distinct())):
+        return
+    for state in Freshness.objects.filter(project=erasure.project_id).select_for_update():
+        state.stale_days, state.origins_stale = sorted({*state.stale_days, *days}), True
+        state.save()
 
 
 def changed_days(project: Project, checked_at: datetime | None) -> set[date]:

@@ -66,4 +66,4 @@ def label_of(field: str, policy: Policy) -> str:
         return _("All memory")
     if field not in policy.fields:
         return field
-    return policy.fields[field].label.in_language("zh" if get_language()[:2] == "zh" else "en")
+    return policy.fields[field].label.in_language("zh" if get_language() == "zh-hans" else "en")

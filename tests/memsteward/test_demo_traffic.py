@@ -1,3 +1,5 @@
+from playwright.sync_api import expect
+
 from memsteward.demo.traffic import simulate_traffic
 from profiles.projects import ensure_project
 from review.insights.upkeep import keep_current
@@ -56,9 +58,12 @@ def test_the_simulated_traffic_gives_every_chart_something_to_say(live_server, p
         page.set_viewport_size({"width": 390, "height": 800})
         assert_fits(page)
 
+    estimate = page.locator("#plan")
+    expect(estimate).to_contain_text("not enough data", timeout=30_000)
     page.get_by_label("Smallest effect that matters").fill("30")
     page.get_by_label("Users who go without").focus()
-    page.locator("#plan").get_by_text("About").wait_for()
+    expect(estimate).not_to_contain_text("not enough data", timeout=30_000)
+    expect(estimate).to_contain_text("About")
 
 
 def rows(api, name, **filters):

@@ -1,10 +1,10 @@
 """Each holdout, with its progress or its result."""
 
-from django.db.models import QuerySet, TextChoices
-from django.db.models.functions import Coalesce
+from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from profiles.models import Holdout, Project
+from profiles.models.holdouts import HoldoutQuerySet
 from review.insights.cells import HIDDEN, MIN_USERS, Scope
 from review.insights.experiments import Verdict, arm, effect_of, is_lopsided, verdict_of
 from review.insights.statistics import ERROR_RATE
@@ -18,15 +18,13 @@ class State(TextChoices):
     STOPPED = "stopped", _("Stopped early")
 
 
-def newest_first(project: Project) -> QuerySet[Holdout]:
-    return project.holdouts.select_related("finding").order_by("-started_at")
+def newest_first(project: Project) -> HoldoutQuerySet:
+    return Holdout.objects.filter(project=project).select_related("finding").order_by("-started_at")
 
 
 def holdout_rows(scope: Scope) -> list[Row]:
     """Never by scene or language: among enough subgroups, one always shows an effect."""
-    start, end = scope.span
-    holdouts = newest_first(scope.project).alias(until=Coalesce("stopped_at", "ends_at"))
-    return list(map(holdout_row, holdouts.filter(started_at__lte=end, until__gte=start)))
+    return list(map(holdout_row, newest_first(scope.project).during(*scope.span)))
 
 
 def holdout_row(holdout: Holdout) -> Row:

@@ -150,6 +150,21 @@ def test_erasing_a_user_removes_their_tallies(api, field_row):
     assert api.project.tallies.filter(subject=api.subject("user-1")).exists()
 
 
+def test_erasing_one_memory_does_not_take_its_user_out_of_past_days(api, clock, field_row):
+    doomed = api.write(SIZE, "XXL", "user-0")
+    for user in enrol(api, 10):
+        visit(api, user)
+        clock.advance(hours=5)
+    clock.advance(days=2)
+    assert field_row(PETS)["recalls"] == 10
+
+    api.delete(f"memories/{doomed['id']}")
+    run_worker()
+
+    assert api.project.erasures.get().status == "complete"
+    assert field_row(PETS)["recalls"] == 10
+
+
 def test_another_projects_traffic_is_not_counted(api, outsider, field_row):
     theirs = Api(outsider.user.memberships.get().project)
     for user in enrol(theirs, 10):
