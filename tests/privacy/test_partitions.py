@@ -1,7 +1,13 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from itertools import cycle, takewhile
+
 import psycopg
 import pytest
 from django.db import connection
 
+from memsteward import dumps
 from privacy.erasure import partitions
 from profiles import vectors
 from tests.support.api import ok, run_worker
@@ -54,3 +60,26 @@ def test_a_long_reader_delays_the_receipt_and_is_not_disturbed(api, monkeypatch)
         assert (erasure["status"], erasure["step"]) == ("queued", "vectors")
     run_worker()
     assert state_of(api, erasure)["status"] == "complete"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_backups_succeed_while_partitions_are_being_rewritten(api, tmp_path):
+    memory = api.write("basic.home", "Lyon")
+    done = threading.Event()
+
+    def keep_rewriting():
+        with closing(connection):
+            for number in takewhile(lambda _: not done.is_set(), cycle(range(64))):
+                with suppress(partitions.PartitionBusy):
+                    partitions.rewrite(number)
+
+    with ThreadPoolExecutor() as pool:
+        rewriting = pool.submit(keep_rewriting)
+        try:
+            for number in range(4):
+                dumps.dump("default", tmp_path / f"{number}.dump")
+        finally:
+            done.set()
+        rewriting.result()
+
+    assert working_copies() == {memory["id"]}
