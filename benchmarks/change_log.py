@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from privacy.erasure import locks
+from profiles import locks
 from profiles.models import Change, Project
 from profiles.models.changes import SIGNED_COLUMNS, signature_of
 from review.changes import chain, verifying

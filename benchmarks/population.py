@@ -139,12 +139,13 @@ class Loader:
                     tables[model].append(row)
                 if self.with_vectors and not tables[Memory][-1].get("sensitivity"):
                     embedding = vectors.parameter(self.embeddings[fact.text]).to_binary()
-                    working.append((person.subject_id, memory_id, embedding))
+                    tag = vectors.tag(encoder().name)
+                    working.append((person.subject_id, memory_id, tag, embedding))
         self.store_keys()
         shared = {"project_id": self.project.id, "version": 1, "encoder": encoder().name}
         for model, rows in tables.items():
             copy_rows(model, rows, **shared)
-        copy_values(vectors.TABLE, ["subject_id", "memory_id", "embedding"], working)
+        copy_values(vectors.TABLE, ["subject_id", "memory_id", "encoder", "embedding"], working)
 
     def rows_of(self, subject_id: UUID, memory_id: UUID, fact: Fact) -> Mapping[type[Model], Row]:
         key = self.new_key(subject_id, memory_key(memory_id))

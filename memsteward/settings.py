@@ -64,6 +64,13 @@ DATA_BACKUP_DIR = Path(env.str("MEMSTEWARD_DATA_BACKUP_DIR", "") or HOME / "back
 KEY_BACKUP_DIR = Path(env.str("MEMSTEWARD_KEY_BACKUP_DIR", "") or HOME / "backups" / "keys")
 KEY_BACKUP_DAYS: int = env.int("MEMSTEWARD_KEY_BACKUP_DAYS", 7)
 
+# For each web process: calls with one key, and calls with a wrong key from one address.
+CALLS_A_MINUTE: int = env.int("MEMSTEWARD_CALLS_A_MINUTE", 120_000)
+WRONG_KEYS_A_MINUTE: int = env.int("MEMSTEWARD_WRONG_KEYS_A_MINUTE", 600)
+MAX_QUEUED_INTAKES: int = env.int("MEMSTEWARD_MAX_QUEUED_INTAKES", 20_000)
+if min(CALLS_A_MINUTE, WRONG_KEYS_A_MINUTE, MAX_QUEUED_INTAKES) < 1:
+    raise Refusal("MEMSTEWARD_*_A_MINUTE and MEMSTEWARD_MAX_QUEUED_INTAKES must be 1 or more.")
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -112,6 +119,7 @@ MACHINE_PATHS = ["/api/", "/mem0/", "/mcp", "/.well-known/", "/healthz", "/livez
 MIDDLEWARE = [
     "memsteward.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
+    "memsteward.rate_limits.limit_rates",
     "memsteward.middleware.machine_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memsteward.middleware.never_store",
@@ -191,6 +199,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "deliver-outbox": _every(2, "profiles.tasks.deliver_outbox"),
     "expire-overdue": _every(300, "profiles.tasks.sweep", "expire_overdue"),
     "release-cooled": _every(300, "profiles.tasks.sweep", "release_cooled"),
+    "reembed": _every(300, "profiles.tasks.sweep", "reembed"),
     "decay": _every(6 * 3600, "profiles.tasks.sweep", "decay"),
     "drop-old-turns": _every(3600, "profiles.tasks.sweep", "drop_old_turns"),
     "drop-expired-records": _every(3600, "profiles.tasks.sweep", "drop_expired_records"),

@@ -11,11 +11,12 @@ from memsteward import backups, installation
 from memsteward.refusal import Refusal
 from privacy.erasure import replay
 from privacy.erasure.tokens import NotGenuine
-from profiles.encoder.download import EncoderUnavailable, ensure_encoder
+from profiles.encoder.download import EncoderUnavailable, ensure_embedder, ensure_encoder
 
 
 def fetch_encoder() -> None:
     try:
+        ensure_embedder()
         ensure_encoder()
     except EncoderUnavailable as error:
         raise Refusal(str(error)) from error

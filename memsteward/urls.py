@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from memsteward import health, metrics, reference
+from memsteward import failures, health, metrics, reference
 from privacy.portal.api import PortalLinks
 
 urlpatterns: list[URLPattern | URLResolver] = [
@@ -23,3 +23,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("console/", include("review.urls")),
     path("language/", set_language, name="set_language"),
 ]
+
+handler400 = failures.bad_request
+handler404 = failures.not_found
+handler500 = failures.server_error

@@ -55,7 +55,7 @@ declare("profiles.Session", "started_at last_at for_others", plain="lookup")
 declare(
     "profiles.Intake",
     "scene agent imported outcomes received_at",
-    plain="status extractor attempts error retry_at finished_at",
+    plain="status extractor attempts starts error retry_at finished_at",
 )
 declare(
     "profiles.Turn",

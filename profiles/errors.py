@@ -31,6 +31,16 @@ class Stale(Refusal):
         super().__init__(message % {"what": what, "current": current}, field="version")
 
 
+class Busy(Refusal):
+    """The same call will be taken later; `wait` is the seconds for `Retry-After`."""
+
+    status = 429
+
+    def __init__(self, message: str, *, code: str, wait: int) -> None:
+        super().__init__(message, code=code)
+        self.wait = wait
+
+
 class Gone(Refusal):
     status = 404
     code = "not_found"

@@ -12,6 +12,7 @@ from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD
 from profiles.drafts import Draft, current
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Standing
+from profiles.intake.crashes import SUSPECT_FROM
 from profiles.intake.processing import process_queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import find_session
@@ -94,6 +95,7 @@ def queued_turns(subject: Subject) -> list[Turn]:
         intake__subject=subject.id,
         intake__status=Intake.Status.QUEUED,
         intake__imported=False,
+        intake__starts__lt=SUSPECT_FROM,
         role=Turn.Role.USER,
     )
     return list(queued.select_related("session", "intake").order_by("-position")[:PREVIEW_TURNS])[

@@ -7,7 +7,7 @@ from uuid import UUID
 import redis
 from celery import shared_task
 
-from profiles import lifecycle, outbox, reevaluation, retention
+from profiles import lifecycle, outbox, reembedding, reevaluation, retention
 from profiles.dispatch import redis_client, send
 from profiles.extraction.local import local_extractor
 from profiles.intake import processing, queue, reconciliation
@@ -17,18 +17,20 @@ from profiles.models import Project
 SWEEPS: dict[str, Callable[[UUID | None], UUID | None]] = {
     "expire_overdue": lifecycle.expire_overdue,
     "release_cooled": lifecycle.release_cooled,
+    "reembed": reembedding.reembed,
     "decay": lifecycle.decay,
     "drop_old_turns": retention.drop_old_turns,
     "drop_expired_records": retention.drop_expired_records,
 }
 
 
-@shared_task
+# A batch that hangs is killed, and then counts as a crash.
+@shared_task(time_limit=1800)
 def process_intakes(subject_id: str) -> None:
     with suppress(redis.RedisError):
         redis_client().delete(queue.sent_key(UUID(subject_id)))
     # The rest goes to the back of the queue, so that one long import holds nobody up.
-    if processing.process_batch(UUID(subject_id)):
+    if processing.work_on(UUID(subject_id)):
         queue.dispatch(UUID(subject_id))
 
 
@@ -47,6 +49,12 @@ def deliver_outbox() -> None:
 def sweep(name: str, after: str | None = None) -> None:
     if cursor := SWEEPS[name](UUID(after) if after else None):
         send("profiles.tasks.sweep", name, cursor)
+
+
+@shared_task
+def reembed_subject(subject_id: str) -> None:
+    if reembedding.reembed_subject(UUID(subject_id)) == reembedding.BATCH_SIZE:
+        send("profiles.tasks.reembed_subject", subject_id)
 
 
 @shared_task

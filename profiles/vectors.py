@@ -1,5 +1,6 @@
 """Embeddings: sealed with their memory, with a working copy in pgvector that can always be lost."""
 
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID
@@ -10,6 +11,7 @@ from django.db import connection
 from numpy.typing import NDArray
 from pgvector import Vector as PgVector
 
+from profiles.dispatch import send
 from profiles.encoder.runtime import encoder
 from profiles.models import Memory, SealedVector
 from profiles.prepared import run
@@ -29,6 +31,11 @@ def embed(text: str) -> Vector:
 def parameter(vector: Vector) -> Any:
     """For raw SQL, where it is bound in binary."""
     return PgVector(vector)
+
+
+def tag(encoder_name: str) -> int:
+    """How a working copy records its model. Those of another model are never read."""
+    return zlib.crc32(encoder_name.encode())
 
 
 def has_working_copy(memory: Memory) -> bool:
@@ -54,9 +61,9 @@ def store(ring: Keyring, memory: Memory, vector: Vector) -> None:
 def put_working_copies(opened: Iterable[SealedVector]) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(
-            f"INSERT INTO {TABLE} VALUES (%s, %s, %s) "
-            "ON CONFLICT (subject_id, memory_id) DO UPDATE SET embedding = excluded.embedding",
-            [(row.subject_id, row.memory_id, parameter(row.vector)) for row in opened],
+            f"INSERT INTO {TABLE} VALUES (%s, %s, %s, %s) ON CONFLICT (subject_id, memory_id) "
+            "DO UPDATE SET encoder = excluded.encoder, embedding = excluded.embedding",
+            [(r.subject_id, r.memory_id, tag(r.encoder), parameter(r.vector)) for r in opened],
         )
 
 
@@ -76,13 +83,14 @@ def similarities(
         return {}
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT memory_id, -(embedding <#> %s) FROM {TABLE} WHERE subject_id = %s",
-            [parameter(query), subject_id],
+            f"SELECT memory_id, -(embedding <#> %s) FROM {TABLE} "
+            "WHERE subject_id = %s AND encoder = %s",
+            [parameter(query), subject_id, tag(encoder().name)],
         )
         scanned = dict(cursor.fetchall())
     if missing := [memory_id for memory_id in memory_ids if memory_id not in scanned]:
-        for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
-            scanned[row.memory_id] = float(row.vector @ query)
+        for memory_id, vector in from_sealed(ring, subject_id, missing).items():
+            scanned[memory_id] = float(vector @ query)
     return {memory_id: scanned[memory_id] for memory_id in memory_ids if memory_id in scanned}
 
 
@@ -95,7 +103,10 @@ def load(
     """
     if not memory_ids:
         return []
-    sql = f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} WHERE subject_id = $1"
+    sql = (
+        f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} "
+        f"WHERE subject_id = $1 AND encoder = {tag(encoder().name)}"
+    )
     # A plan made in advance would have to lock every partition.
     if only:
         rows = run(f"{sql} AND memory_id = ANY($2)", [subject_id, [*memory_ids]], prepare=False)
@@ -104,6 +115,19 @@ def load(
     # pgvector sends four bytes of header, and then big-endian floats.
     found = {id_: np.frombuffer(sent, ">f4", offset=4).astype(np.float32) for id_, sent in rows}
     if missing := [memory_id for memory_id in memory_ids if memory_id.bytes not in found]:
-        for row in ring.open_all(SealedVector.objects.filter(memory_id__in=missing)):
-            found[row.memory_id.bytes] = row.vector
+        for memory_id, vector in from_sealed(ring, subject_id, missing).items():
+            found[memory_id.bytes] = vector
     return [found.get(memory_id.bytes) for memory_id in memory_ids]
+
+
+def from_sealed(ring: Keyring, subject_id: UUID, memory_ids: list[UUID]) -> dict[UUID, Vector]:
+    """Always by today's encoder: a memory that waits to be re-embedded is embedded here."""
+    rows = ring.open_all(SealedVector.objects.filter(memory_id__in=memory_ids))
+    found = {row.memory_id: row.vector for row in rows if row.encoder == encoder().name}
+    if outdated := [row.memory_id for row in rows if row.memory_id not in found]:
+        # A subject in use goes ahead of the sweep.
+        send("profiles.tasks.reembed_subject", subject_id)
+        memories = ring.open_all(Memory.objects.filter(id__in=outdated))
+        fresh = encoder().embed([memory.text for memory in memories])
+        found.update(zip((memory.id for memory in memories), fresh, strict=True))
+    return found

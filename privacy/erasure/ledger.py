@@ -17,10 +17,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, storages
 from django.utils import timezone
 
-from privacy.erasure import locks, signing, tokens
+from privacy.erasure import signing, tokens
 from privacy.erasure.tokens import Claims, entry_name
 from privacy.models import Erasure, LedgerEntry, LegalHold
-from profiles import tombstones
+from profiles import locks, tombstones
 from profiles.models import Memory, Subject, Tombstone, Turn
 from profiles.sealing import Keyring
 

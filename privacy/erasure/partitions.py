@@ -10,8 +10,7 @@ from django.conf import settings
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import LockNotAvailable
 
-from privacy.erasure import locks
-from profiles import vectors
+from profiles import locks, vectors
 from profiles.dispatch import redis_client
 from profiles.edits import SCHEDULER, editing
 from profiles.errors import Gone

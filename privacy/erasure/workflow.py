@@ -10,9 +10,10 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from privacy import catalogue
-from privacy.erasure import deletion, ledger, locks, partitions, receipts, recipients, verifier
+from privacy.erasure import deletion, ledger, partitions, receipts, recipients, verifier
 from privacy.erasure.tokens import unverified
 from privacy.models import Erasure, LedgerEntry, LegalHold
+from profiles import locks
 from profiles.dispatch import redis_client, send, send_on_commit
 from profiles.keystore.models import Key
 from profiles.sealing import KEYS_PER_QUERY

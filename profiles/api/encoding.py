@@ -14,6 +14,8 @@ from rest_framework.request import Request
 from profiles.api.problems import TooLarge
 
 MAX_DEPTH = 20
+# Checking a value takes far longer than parsing it, and 2 MB can hold a million.
+MAX_VALUES = 20_000
 
 
 def parse_json(body: bytes) -> Any:
@@ -23,12 +25,14 @@ def parse_json(body: bytes) -> Any:
         parsed = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise ParseError(f"The body is not valid JSON: {error}.") from None
-    level = [parsed]
+    level, count = [parsed], 0
     for _ in range(MAX_DEPTH):
         containers = (item.values() if isinstance(item, dict) else item for item in level)
         nested = (c for c in containers if not isinstance(c, str | int | float | None))
         if not (level := [inner for container in nested for inner in container]):
             return parsed
+        if (count := count + len(level)) > MAX_VALUES:
+            raise TooLarge(f"The body holds more than {MAX_VALUES:,} values.")
     raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.")
 
 

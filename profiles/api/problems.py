@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
 
+import redis
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import Http404
@@ -25,7 +26,7 @@ class TooLarge(exceptions.APIException):
 class Unavailable(exceptions.APIException):
     status_code = 503
     default_code = "unavailable"
-    default_detail = "The database cannot be reached; try again shortly."
+    default_detail = "A store cannot be reached; try again shortly."
     wait = 2
 
 
@@ -63,20 +64,21 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = Gone()
     elif isinstance(error, RequestDataTooBig):
         error = TooLarge()
-    elif isinstance(error, OperationalError | InterfaceError):
+    elif isinstance(error, OperationalError | InterfaceError | redis.RedisError):
         error = Unavailable()
 
-    if isinstance(error, Refusal):
-        named = [{"field": error.field, "code": error.code, "detail": str(error)}]
-        return problem(error.status, error.code, str(error), named if error.field else None)
     if isinstance(error, exceptions.ValidationError):
         errors = list(field_errors(error.detail))[:20]
         detail = " ".join(f"{each['field']}: {each['detail']}" for each in errors)
         return problem(400, "invalid", detail, errors)
-    if not isinstance(error, exceptions.APIException):
+    if isinstance(error, Refusal):
+        named = [{"field": error.field, "code": error.code, "detail": str(error)}]
+        response = problem(error.status, error.code, str(error), named if error.field else None)
+    elif isinstance(error, exceptions.APIException):
+        response = problem(error.status_code, error.default_code, str(error.detail))
+    else:
         return None
-    response = problem(error.status_code, error.default_code, str(error.detail))
-    if error.status_code == HTTPStatus.UNAUTHORIZED:
+    if response.status_code == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
     if wait := getattr(error, "wait", None):
         response["Retry-After"] = str(wait)

@@ -1,6 +1,9 @@
 """Fetch the encoder's published weights and compile them, once, into the shared cache."""
 
+import hashlib
 import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,7 @@ from profiles.encoder.graph import build_graph, quantise_rows
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The shipped tagger is trained on exactly these weights.
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+WEIGHTS_SHA256 = "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"
 FILES = ("tokenizer.json", "model.safetensors")
 WORD_TABLE = "embeddings.word_embeddings.weight"
 WORD_TABLE_SHAPE = (250_037, 384)
@@ -27,7 +31,18 @@ class EncoderUnavailable(Exception):
 
 def ensure_encoder() -> Path:
     """Return the folder of the compiled encoder. Only the first call ever needs the network."""
-    folder = Path(settings.CACHE_DIR) / COMPILED
+    return compiled(COMPILED, published_model)
+
+
+def ensure_embedder() -> tuple[str, Path]:
+    """The name and compiled folder of the model that embeds: the operator's own, if it differs."""
+    if (digest := named_digest()) in (None, WEIGHTS_SHA256):
+        return MODEL, ensure_encoder()
+    return f"sha256:{digest}", compiled(f"{COMPILED}-{digest}", named_folder)
+
+
+def compiled(name: str, source: Callable[[], Path]) -> Path:
+    folder = Path(settings.CACHE_DIR) / name
     if folder.exists():
         return folder
     try:
@@ -36,7 +51,7 @@ def ensure_encoder() -> Path:
             if not folder.exists():
                 draft = folder.with_suffix(".draft")
                 shutil.rmtree(draft, ignore_errors=True)
-                compile_encoder(published_model(), draft)
+                compile_encoder(source(), draft)
                 draft.rename(folder)
     except OSError as error:
         raise EncoderUnavailable(
@@ -47,8 +62,29 @@ def ensure_encoder() -> Path:
 
 def published_model() -> Path:
     """The folder that holds FILES: the operator's, or else a download from the hub."""
+    return named_folder() if named_digest() == WEIGHTS_SHA256 else download_model()
+
+
+def named_digest() -> str | None:
+    """Of the weights in the operator's folder. They are large, so each version is hashed once."""
     if not settings.ENCODER_DIR:
-        return download_model()
+        return None
+    weights = (named_folder() / "model.safetensors").resolve()
+    state = weights.stat()
+    version = hashlib.sha256(f"{weights}:{state.st_size}:{state.st_ctime_ns}".encode())
+    note = Path(settings.CACHE_DIR) / "digests" / version.hexdigest()
+    with suppress(OSError):
+        if noted := note.read_text():
+            return noted
+    with weights.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(digest)
+    return digest
+
+
+def named_folder() -> Path:
     folder = Path(settings.ENCODER_DIR).expanduser()
     for name in FILES:
         if not (folder / name).is_file():

@@ -12,7 +12,7 @@ import tokenizers
 from django.conf import settings
 from numpy.typing import NDArray
 
-from profiles.encoder.download import MODEL, ensure_encoder
+from profiles.encoder.download import MODEL, ensure_embedder, ensure_encoder
 from profiles.encoder.graph import WIDTH, Floats, largest_product
 
 Lengths = NDArray[np.int32]
@@ -54,18 +54,32 @@ class Network:
         return states
 
 
-class Encoder:
-    name = MODEL
-
+class WordTable:
     def __init__(self, folder: Path) -> None:
+        # Mapped, so that all processes share one copy and load only the rows they use.
+        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._scales = np.load(folder / "scales.npy")
+
+    def __call__(self, rows: Sequence[Sequence[int]]) -> tuple[Floats, Lengths]:
+        lengths = np.array([len(row) for row in rows], np.int32)
+        ids = np.full((len(rows), lengths.max()), PADDING)
+        for padded, row in zip(ids, rows, strict=True):
+            padded[: len(row)] = row
+        return self._words[ids] * self._scales[ids][..., None], lengths
+
+
+class Encoder:
+    """It embeds with the `embedder`'s weights. The tagger reads the words of those in `folder`."""
+
+    def __init__(self, folder: Path, name: str = MODEL, embedder: Path | None = None) -> None:
+        self.name, embedder = name, embedder or folder
         tokenizers.set_max_threads(1)
         tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding = tokenizer.truncation = None
         self.tokenizer = tokenizer.compile()
-        # Mapped, so that all processes share one copy and load only the rows they use.
-        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
-        self._scales = np.load(folder / "scales.npy")
-        self._network = Network((folder / "encoder.onnx").read_bytes())
+        self.word_vectors = WordTable(folder)
+        self._embedded_words = self.word_vectors if embedder == folder else WordTable(embedder)
+        self._network = Network((embedder / "encoder.onnx").read_bytes())
 
     def token_ids(self, text: str) -> list[int]:
         """Without START and END."""
@@ -79,19 +93,12 @@ class Encoder:
         rows = [[START, *self.token_ids(text)[: MAX_TOKENS - 2], END] for text in texts]
         vectors = np.empty((len(rows), WIDTH), np.float32)
         for batch in batches(rows):
-            words, lengths = self.word_vectors([rows[index] for index in batch])
+            words, lengths = self._embedded_words([rows[index] for index in batch])
             states = self._network(words, lengths)
             for index, row, length in zip(batch, states, lengths, strict=True):
                 vectors[index] = row[:length].sum(axis=0)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
-
-    def word_vectors(self, rows: Sequence[Sequence[int]]) -> tuple[Floats, Lengths]:
-        lengths = np.array([len(row) for row in rows], np.int32)
-        ids = np.full((len(rows), lengths.max()), PADDING)
-        for padded, row in zip(ids, rows, strict=True):
-            padded[: len(row)] = row
-        return self._words[ids] * self._scales[ids][..., None], lengths
 
 
 def batches(rows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
@@ -120,4 +127,4 @@ def once_per_process(load: Callable[[], T]) -> Callable[[], T]:
 
 @once_per_process
 def encoder() -> Encoder:
-    return Encoder(ensure_encoder())
+    return Encoder(ensure_encoder(), *ensure_embedder())

@@ -66,6 +66,7 @@ def accept_event(
                 .first()
             ):
                 return earlier.intake
+            queue.require_room(edit)
             fingerprint = keyed_hash("event", bytes(edit.subject.lookup), event.id)
             if is_about_the_erased(edit, event, fingerprint):
                 raise queue.NothingNew

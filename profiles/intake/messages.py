@@ -62,6 +62,8 @@ def accept_messages(
             subject = edit.subject
             if subject.learning_paused and imported:
                 return queue.ignored(project, Reason.PAUSED, subject)
+            if not imported:
+                queue.require_room(edit)
             arrivals = [Arrival(m, fingerprint(edit, session_id, m)) for m in spoken]
             allowed = not_erased(edit, arrivals)
             if len(allowed) < len(arrivals) and not any(map(by_user, allowed)):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import copy
 from datetime import timedelta
 from typing import Any
@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import Q
 from django.utils import timezone
 
-from profiles import forgetting
+from profiles import forgetting, locks
 from profiles.candidates import Candidate, Flag
 from profiles.edits import PIPELINE, Edit, editing
 from profiles.encoder.runtime import encoder
@@ -20,7 +20,7 @@ from profiles.errors import Gone
 from profiles.extraction.choice import extractor_for
 from profiles.extraction.interface import ExtractionError, Extractor
 from profiles.gate.terms import Origin
-from profiles.intake import queue
+from profiles.intake import crashes, queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import mark_for_others
 from profiles.judging import Embeddings
@@ -51,18 +51,32 @@ def process_queue(subject_id: UUID, extractor: Extractor | None = None) -> None:
         pass
 
 
-def process_batch(subject_id: UUID, extractor: Extractor | None = None) -> bool:
+def work_on(subject_id: UUID) -> bool:
+    """A worker's turn at a subject. Returns whether it should be given another."""
+    with locks.holding(f"intakes:{subject_id}", wait=False) as mine:
+        if not mine:
+            return False
+        process_batch(subject_id, in_worker=True)
+    # Read after the lock is gone, for the sake of any task that was turned away above.
+    return Subject.objects.in_use().filter(id=subject_id, due_at__lte=timezone.now()).exists()
+
+
+def process_batch(
+    subject_id: UUID, extractor: Extractor | None = None, *, in_worker: bool = False
+) -> bool:
     """Write the oldest intakes in one transaction. Returns whether more are due."""
     subject = Subject.objects.in_use().select_related("project").filter(id=subject_id).first()
     if subject is None or subject.due_at is None:
         return False
     ready = Q(retry_at=None) | Q(retry_at__lte=timezone.now())
     queued = subject.intakes.filter(ready, status=Intake.Status.QUEUED)
+    if not in_worker:
+        queued = queued.filter(starts__lt=crashes.SUSPECT_FROM)
     intakes = list(queued.order_by("received_at")[: BATCH_SIZE + 1])
-    with suppress(Gone):
-        settled = attempt(
-            subject, intakes[:BATCH_SIZE], extractor or extractor_for(subject.project)
-        )
+    batch = intakes[:BATCH_SIZE]
+    watch = crashes.watching(subject, batch) if in_worker else nullcontext(batch)
+    with suppress(Gone), watch as chosen:
+        settled = attempt(subject, chosen, extractor or extractor_for(subject.project))
         return len(intakes) > BATCH_SIZE or not settled
     return False
 

@@ -6,6 +6,7 @@ from functools import partial
 from uuid import UUID
 
 import redis
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Min
 from django.db.models.functions import Coalesce
@@ -13,12 +14,15 @@ from django.utils import timezone
 
 from profiles.dispatch import redis_client, send
 from profiles.edits import PIPELINE, Edit, editing
+from profiles.errors import Busy
 from profiles.models import Intake, Project, Subject, Turn
 from profiles.reasons import Reason
 
 SWEEP_SIZE = 500
 # How long a sent task is trusted to run before the sweep sends it again.
 RESEND_AFTER = timedelta(seconds=30)
+# A queue that is less overdue than this is keeping up, and is not worth counting.
+BEHIND_AFTER = timedelta(seconds=10)
 
 
 class NothingNew(Exception):
@@ -39,14 +43,23 @@ def ignored(project: Project, reason: Reason, subject: Subject | None = None) ->
     )
 
 
+def require_room(edit: Edit) -> None:
+    """Push back on a caller who sends one subject more than workers can take."""
+    subject, most = edit.subject, settings.MAX_QUEUED_INTAKES
+    is_behind = subject.due_at and subject.due_at < edit.now - BEHIND_AFTER
+    if is_behind and subject.intakes.filter(status=Intake.Status.QUEUED)[most - 1 :].exists():
+        message = f"This user has {most:,} calls waiting to be processed; send this one later."
+        raise Busy(message, code="queue_full", wait=30)
+
+
 def enqueue(edit: Edit, *, at_once: bool, caller_waits: bool) -> None:
     """Writes are batched: a subject's turns wait for a few more, or for a little while."""
     subject, limits = edit.subject, edit.policy.limits
     queued = Turn.objects.filter(
         intake__subject=subject, intake__status=Intake.Status.QUEUED, role=Turn.Role.USER
     )
-    if at_once or (not caller_waits and queued.count() >= limits.batch_messages):
-        subject.due_at = edit.now
+    if at_once or (not caller_waits and queued[limits.batch_messages - 1 :].exists()):
+        subject.due_at = min(edit.now, subject.due_at or edit.now)
         if not caller_waits:
             transaction.on_commit(partial(dispatch, subject.id))
     else:

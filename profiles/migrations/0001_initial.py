@@ -506,7 +506,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("sealed", models.BinaryField()),
-                ("encoder", models.CharField(max_length=120)),
+                ("encoder", models.CharField(db_index=True, max_length=120)),
                 (
                     "memory",
                     models.ForeignKey(
@@ -728,6 +728,7 @@ class Migration(migrations.Migration):
                 ("outcomes", models.JSONField(default=list)),
                 ("extractor", models.CharField(blank=True, max_length=100)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("starts", models.PositiveSmallIntegerField(default=0)),
                 ("error", models.CharField(blank=True, max_length=60)),
                 ("retry_at", models.DateTimeField(null=True)),
                 ("received_at", models.DateTimeField(default=django.utils.timezone.now)),

@@ -15,6 +15,7 @@ PARENT = [
     CREATE TABLE profiles_workingvector (
         subject_id uuid NOT NULL,
         memory_id uuid NOT NULL,
+        encoder bigint NOT NULL,
         embedding vector NOT NULL,
         PRIMARY KEY (subject_id, memory_id)
     ) PARTITION BY HASH (subject_id)

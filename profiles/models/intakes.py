@@ -30,6 +30,8 @@ class Intake(models.Model):
     outcomes = models.JSONField(default=list)
     extractor = models.CharField(max_length=100, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
+    # Attempts that a worker began and has not ended; see profiles.intake.crashes.
+    starts = models.PositiveSmallIntegerField(default=0)
     error = models.CharField(max_length=60, blank=True)
     retry_at = models.DateTimeField(null=True)
     received_at = models.DateTimeField(default=timezone.now)

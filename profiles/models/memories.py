@@ -209,7 +209,7 @@ class PartOfMemory(Sealed):
 class SealedVector(PartOfMemory):
     """The lasting copy of a memory's embedding; pgvector holds only a working copy."""
 
-    encoder = models.CharField(max_length=120)
+    encoder = models.CharField(max_length=120, db_index=True)
 
     vector: "Vector"
 

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import Max
 from django.utils import timezone
 
-from privacy.erasure import locks
+from profiles import locks
 from profiles.ciphers import keyed_hash
 from profiles.late_commits import wait_for_writers
 from profiles.models import Change

@@ -10,10 +10,14 @@ from django_stubs_ext import StrOrPromise
 from profiles.errors import Gone
 from profiles.extraction.llm_client import Failure
 from profiles.intake import queue
+from profiles.intake.crashes import WORKER_DIED
 from profiles.models import Intake, Project
 
 BATCH_SIZE = 50
-CAUSES = dict(Failure.choices) | {"internal_error": _("Memsteward met an error; see its log.")}
+CAUSES = dict(Failure.choices) | {
+    "internal_error": _("Memsteward met an error; see its log."),
+    WORKER_DIED: _("The worker died each time it read this."),
+}
 
 
 def failed(project_id: UUID) -> QuerySet[Intake]:

@@ -2,11 +2,11 @@ from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import APIException, AuthenticationFailed
 
+from memsteward.failures import problem_for
 from memsteward.integrations.mcp.tokens import find_token
-from profiles.api.encoding import dump_json
-from profiles.api.problems import CONTENT_TYPE, handle_exception
+from profiles.api.encoding import parse_json
 
 
 @require_POST
@@ -18,11 +18,9 @@ def endpoint(request: HttpRequest) -> HttpResponse:
             raise AuthenticationFailed(
                 "Send a user's MCP token as `Authorization: Bearer TOKEN`. An API key is not one."
             )
+        parse_json(request.body)  # For its limits on size and nesting.
         from memsteward.integrations.mcp.server import serve
 
         return serve(request, token)
-    except (AuthenticationFailed, RequestDataTooBig, OperationalError, InterfaceError) as error:
-        problem = handle_exception(error, {})
-    assert problem is not None
-    headers = {**problem.headers, "Content-Type": CONTENT_TYPE}
-    return HttpResponse(dump_json(problem.data), status=problem.status_code, headers=headers)
+    except (APIException, RequestDataTooBig, OperationalError, InterfaceError) as error:
+        return problem_for(request, error)

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from profiles.encoder.download import EncoderUnavailable, ensure_encoder
+from profiles.encoder import download
+from profiles.encoder.download import EncoderUnavailable, ensure_embedder, ensure_encoder
 from profiles.encoder.runtime import encoder
 
 
@@ -39,7 +40,22 @@ def test_a_wrong_folder_is_named_and_leaves_nothing_cached(settings, tmp_path, f
         (tmp_path / name).write_text("not a model")
     for _attempt in range(2):
         with pytest.raises(EncoderUnavailable, match=message):
-            ensure_encoder()
+            ensure_embedder()
+
+
+def test_other_weights_get_a_name_and_a_folder_of_their_own(settings, tmp_path, monkeypatch):
+    settings.ENCODER_DIR = str(download.published_model())
+    assert ensure_embedder() == (download.MODEL, ensure_encoder())
+
+    monkeypatch.setattr(download, "compile_encoder", lambda source, target: target.mkdir())
+    settings.CACHE_DIR, settings.ENCODER_DIR = tmp_path / "cache", str(tmp_path)
+    (tmp_path / "tokenizer.json").touch()
+    found = []
+    for weights in ("tuned", "tuned again", "tuned"):
+        (tmp_path / "model.safetensors").write_text(weights)
+        found.append(ensure_embedder())
+    assert found[0] == found[2]
+    assert len({download.MODEL, *found[0], *found[1]}) == 5
 
 
 def test_telemetry_is_off_before_the_runtime_loads():
