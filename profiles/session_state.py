@@ -47,7 +47,8 @@ def surviving_outage() -> Iterator[None]:
 
 def for_session(claim: Memory, ttl: timedelta) -> Memory:
     ends_at = claim.said_at + ttl
-    state = {"status": Status.ACTIVE, "hold": "", "lifetime": Lifetime.SESSION}
+    state: dict[str, Any] = {"status": Status.ACTIVE, "hold": "", "lifetime": Lifetime.SESSION}
+    state |= {"created_at": claim.said_at, "updated_at": claim.said_at}
     return copy(claim).assign(state | {"valid_until": ends_at, "expires_at": ends_at})
 
 

@@ -76,13 +76,14 @@ def test_just_this_once_overlays_the_lasting_value_in_its_session_alone(api, mon
     )
     monkeypatch.setattr(LocalExtractor, "extract", lambda *_: [[once]])
     api.write("preference.diet", "vegetarian")
+    api.write("preference.diet", "low salt")
     say(api, once.quote)
     for _ in range(2):
         here, there = (api.recall("dinner?", session_id=name) for name in ("s1", "s2"))
         assert (here["directives"], there["directives"]) == ([], ["exclude_meat"])
         assert ("meat" in here["context"], "meat" in there["context"]) == (True, False)
         run_worker()
-    assert api.values() == ["vegetarian"]
+    assert api.values() == ["vegetarian", "low salt"]
 
 
 def test_an_opt_out_holds_at_once_in_every_session(api):
