@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from profiles.encoder.graph import build_graph, quantise_rows
+from profiles.encoder.pieces import sentencepiece_model
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The shipped tagger is trained on exactly these weights.
@@ -22,7 +23,7 @@ FILES = ("tokenizer.json", "model.safetensors")
 WORD_TABLE = "embeddings.word_embeddings.weight"
 WORD_TABLE_SHAPE = (250_037, 384)
 # Rename this whenever the compiled files change.
-COMPILED = "encoder-int8-v2"
+COMPILED = "encoder-int8-v3"
 
 
 class EncoderUnavailable(Exception):
@@ -117,6 +118,11 @@ def compile_encoder(source: Path, target: Path, *, quantised: bool = True) -> No
     if WORD_TABLE not in weights or weights[WORD_TABLE].shape != WORD_TABLE_SHAPE:
         raise wrong
 
+    try:
+        pieces = sentencepiece_model((source / "tokenizer.json").read_bytes())
+    except (ValueError, LookupError, TypeError) as error:
+        raise EncoderUnavailable(f"{source / 'tokenizer.json'} is not {MODEL}'s.") from error
+
     target.mkdir(parents=True)
     table = weights.pop(WORD_TABLE)
     if quantised:
@@ -130,4 +136,4 @@ def compile_encoder(source: Path, target: Path, *, quantised: bool = True) -> No
     (target / "encoder.onnx").write_bytes(build_graph(weights, quantised=quantised))
     # The tagger ships as a difference from these.
     (target / "layers.safetensors").write_bytes(save(weights))
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    (target / "pieces.model").write_bytes(pieces)

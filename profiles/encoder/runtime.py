@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 import onnxruntime
-import tokenizers
 from django.conf import settings
 from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
 
 from profiles.encoder.download import MODEL, ensure_embedder, ensure_encoder
 from profiles.encoder.graph import WIDTH, Floats, largest_product
@@ -73,20 +73,15 @@ class Encoder:
 
     def __init__(self, folder: Path, name: str = MODEL, embedder: Path | None = None) -> None:
         self.name, embedder = name, embedder or folder
-        tokenizers.set_max_threads(1)
-        tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = tokenizer.truncation = None
-        self.tokenizer = tokenizer.compile()
+        self.tokenizer = SentencePieceProcessor(model_proto=(folder / "pieces.model").read_bytes())
         self.word_vectors = WordTable(folder)
         self._embedded_words = self.word_vectors if embedder == folder else WordTable(embedder)
         self._network = Network((embedder / "encoder.onnx").read_bytes())
 
     def token_ids(self, text: str) -> list[int]:
         """Without START and END."""
-        encodable = text.encode(errors="replace").decode()
-        return self.tokenizer.encode(
-            encodable, add_special_tokens=False, encode_special_tokens=True
-        ).ids
+        ids: list[int] = self.tokenizer.encode(text.encode(errors="replace").decode())
+        return ids
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text, from its first MAX_TOKENS tokens."""

@@ -94,7 +94,7 @@ def locate_tokens(text: str) -> tuple[list[int], list[Span]]:
     origins.append(len(text))
 
     spans, cursor = [], 0
-    for piece in encoder().tokenizer.decode_tokens(ids):
+    for piece in map(encoder().tokenizer.id_to_piece, ids):
         piece = unicodedata.normalize("NFKD", piece.lstrip(WORD_START))
         # Characters that the tokenizer dropped or did not know may lie in between.
         found = plain.find(piece, cursor, cursor + len(piece) + 200) if piece else -1

@@ -4,10 +4,12 @@ import sys
 
 import numpy as np
 import pytest
+import tokenizers
 
 from profiles.encoder import download
 from profiles.encoder.download import EncoderUnavailable, ensure_embedder, ensure_encoder
 from profiles.encoder.runtime import encoder
+from training.dataset import written_turns
 
 
 def test_meaning_carries_across_languages():
@@ -22,6 +24,17 @@ def test_a_text_embeds_alike_alone_and_among_longer_ones():
     assert (together.shape, together.dtype) == ((4, 384), np.float32)
     assert np.linalg.norm(together, axis=1) == pytest.approx(1, abs=1e-5)
     assert together[1] @ encoder().embed(texts[1:2])[0] > 0.98
+
+
+def test_tokens_are_those_of_the_published_tokenizer():
+    published = tokenizers.Tokenizer.from_file(download.published_model() / "tokenizer.json")
+    published.padding = published.truncation = None
+    encode = published.compile().encode
+    texts = [turn.example.text for turn in written_turns()]
+    texts += ["", " \t\n", "a\u200bb\0", "é e\u0301 ｆｕｌｌ　ﬁ ½…", "👨‍👩‍👧 𠀀𠀁 ▁a", "สวัสดี مرحبا"]
+    expected = [encode(text, add_special_tokens=False).ids for text in texts]
+    assert list(map(encoder().token_ids, texts)) == expected
+    assert min(encoder().token_ids("<s> </s> <pad> <unk>")) > 3
 
 
 def test_a_cached_encoder_needs_no_source(settings, tmp_path):
