@@ -91,6 +91,7 @@ INSTALLED_APPS = [
     "memsteward",
     "memsteward.integrations",
     "review",
+    "transfers",
     "privacy",
     "profiles",
     "profiles.keystore",
@@ -208,6 +209,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
     "send-webhooks": _every(5, "memsteward.integrations.tasks.send_webhooks"),
     "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),
+    "sweep-imports": _every(10, "transfers.tasks.sweep_imports"),
     "resume-batches": _every(60, "review.tasks.resume_batches"),
     "tend-queue": _every(3600, "review.tasks.tend_queue"),
     "chain-changes": _every(60, "review.changes.tasks.chain_changes"),
@@ -254,7 +256,7 @@ ERASURE_RECIPIENTS = ["memsteward.integrations.webhooks.events.erasure_recipient
 # Functions that write buffered rows to the database, so that an export or erasure meets them.
 ERASURE_BUFFERS = ["profiles.recall.log.flush"]
 # Functions of an Erasure that clear a store outside the catalogue, before its rows are deleted.
-ERASURE_STORES: list[str] = ["review.insights.rollups.hear_of_erasure"]
+ERASURE_STORES = ["transfers.holdings.erase", "review.insights.rollups.hear_of_erasure"]
 
 # Integrations
 

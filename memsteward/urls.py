@@ -14,6 +14,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", RedirectView.as_view(pattern_name="console:start"), name="root"),
     path("api/v1/", include("profiles.api.urls")),
     path("api/v1/", include("review.queue.api")),
+    path("api/v1/", include("transfers.api")),
     path("", include("privacy.erasure.urls")),
     path("api/v1/portal-links", PortalLinks.as_view()),
     path("my/", include("privacy.portal.urls")),

@@ -51,7 +51,7 @@ declare(
 
 # Raw material
 
-declare("profiles.Session", "started_at last_at for_others", plain="lookup")
+declare("profiles.Session", "started_at last_at for_others", plain="lookup", partial=Partial.LEAVE)
 declare(
     "profiles.Intake",
     "scene agent imported outcomes received_at",
@@ -129,6 +129,14 @@ declare(
 
 # Imports and webhooks
 
+declare(
+    "transfers.Import",
+    plain="status dry_run format size digest options counts total settled row_problems error "
+    "attempts actor_kind actor_id created_at updated_at",
+)
+# These may hold users who have no subject yet; erasure reaches them through ERASURE_STORES.
+declare("transfers.Piece", plain="number ciphertext")
+declare("transfers.Parcel", plain="lookup at size ciphertext intake_id")
 declare(
     "integrations.Webhook",
     plain="name url events sealed_secrets old_secret_until paused outages resting_until created_at",

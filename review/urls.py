@@ -19,6 +19,7 @@ areas: list[URLPattern | URLResolver] = [
     path("reveal/<uuid:subject_id>/", reveal, name="reveal"),
     path("playground/", include("review.playground.urls")),
     path("erasures/", include("review.erasures.urls")),
+    path("imports/", include("review.imports")),
     path("settings/", include("review.settings.urls")),
     *(path(prefix, include(pages)) for prefix, pages in settings.CONSOLE_AREAS.items()),
 ]

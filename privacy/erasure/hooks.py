@@ -10,6 +10,10 @@ from privacy.models import Erasure
 from profiles.models import Project
 
 
+class NotYet(Exception):
+    """A store needs a moment before it can be cleared. The sweep will try the erasure again."""
+
+
 def _functions(setting: str) -> list[Callable[..., Any]]:
     return [import_string(path) for path in getattr(settings, setting)]
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from privacy import catalogue
 from privacy.erasure import deletion, ledger, partitions, receipts, recipients, verifier
+from privacy.erasure.hooks import NotYet
 from privacy.erasure.tokens import unverified
 from privacy.models import Erasure, LedgerEntry, LegalHold
 from profiles import locks
@@ -128,6 +129,8 @@ def run(erasure_id: UUID, *, wait: bool = False) -> None:
                 _take_steps(erasure)
             except deletion.OnHold:
                 Erasure.objects.filter(id=erasure.id).update(status=Status.HELD)
+            except NotYet:
+                return
             except Exception as error:
                 logger.exception("Erasure %s stopped at step %s", erasure.id, erasure.step)
                 _note_failure(erasure, error)

@@ -10,7 +10,7 @@ from profiles.ciphers import keyed_hash
 from profiles.edits import PIPELINE, Edit, editing_user
 from profiles.intake import queue
 from profiles.intake.sessions import GIFT_SCENE, mark_for_others, session_at
-from profiles.models import Event, Intake, Project, Turn
+from profiles.models import Event, Intake, Project, Subject, Turn
 from profiles.policy.schema import Policy, Wording
 from profiles.reasons import Reason
 from profiles.statements import Statement, candidates_of, target_field
@@ -67,7 +67,7 @@ def accept_event(
             ):
                 return earlier.intake
             queue.require_room(edit)
-            fingerprint = keyed_hash("event", bytes(edit.subject.lookup), event.id)
+            fingerprint = event_fingerprint(edit.subject, event.id)
             if is_about_the_erased(edit, event, fingerprint):
                 raise queue.NothingNew
             intake = store(edit, event, fingerprint, session_id, scene)
@@ -79,6 +79,10 @@ def accept_event(
 
 def event_lookup(project: Project, event_id: str) -> bytes:
     return keyed_hash("event-id", project.id, event_id)
+
+
+def event_fingerprint(subject: Subject, event_id: str) -> bytes:
+    return keyed_hash("event", bytes(subject.lookup), event_id)
 
 
 def is_about_the_erased(edit: Edit, event: Happening, fingerprint: bytes) -> bool:

@@ -171,7 +171,7 @@ def store(edit: Edit, intake: Intake, fresh: Sequence[Arrival], session_id: str 
             received_at=edit.now,
         )
         offset = (at.utcoffset() or timedelta(0)).total_seconds()
-        extras = {"metadata": arrival.message.metadata, "until": arrival.message.until}
+        extras = {key: getattr(arrival.message, key) for key in ("id", "metadata", "until")}
         content = {"text": text, "utc_offset": offset} | {k: v for k, v in extras.items() if v}
         turns.append(edit.ring.seal(turn, content))
         if by_user(arrival) and len(text) > 3:

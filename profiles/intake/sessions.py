@@ -26,10 +26,12 @@ def find_session(
 def session_at(edit: Edit, session_id: str | None, at: datetime) -> Session:
     session = find_session(edit.subject, session_id, at, edit.policy.limits.session_gap)
     if session is None:
-        lookup = session_lookup(edit.subject, session_id) if session_id else None
-        return Session.objects.create(
-            subject=edit.subject, lookup=lookup, started_at=at, last_at=at
-        )
+        session = Session(subject=edit.subject, started_at=at, last_at=at)
+        if session_id:
+            session.lookup = session_lookup(edit.subject, session_id)
+            edit.ring.seal(session, {"id": session_id})
+        session.save(force_insert=True)
+        return session
     if not session.started_at <= at <= session.last_at:
         session.started_at, session.last_at = min(session.started_at, at), max(session.last_at, at)
         session.save(update_fields=["started_at", "last_at"])

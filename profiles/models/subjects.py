@@ -83,8 +83,9 @@ class Subject(Sealed):
         return Subject.objects.filter(Q(id=account_id) | Q(merged_into=account_id))
 
 
-class Session(models.Model):
-    id = models.UUIDField(primary_key=True, default=uuid4)
+class Session(Sealed):
+    """Content, where the caller gave one: its `id`, which a project export has to carry."""
+
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="sessions", db_index=False)
     # A keyed hash of the caller's session id; null where gaps in time mark the session.
     lookup = models.BinaryField(null=True)
@@ -95,6 +96,10 @@ class Session(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["subject", "lookup"], name="one_session")]
+
+    @property
+    def key_purpose(self) -> str:
+        return SUBJECT_KEY
 
 
 class Tombstone(models.Model):

@@ -30,7 +30,7 @@ def files_in(folder):
 
 
 def test_the_wheel_holds_every_file_and_up_runs_from_it(installed, stack):
-    for package in ("memsteward", "privacy", "profiles", "review"):
+    for package in ("memsteward", "privacy", "profiles", "review", "transfers"):
         assert files_in(MANAGE.parent / package) <= files_in(installed / package)
     for folder in ("locale", "static", "templates"):
         assert files_in(settings.ASSETS / folder) <= files_in(installed / "memsteward" / folder)

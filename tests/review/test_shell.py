@@ -82,7 +82,15 @@ def test_the_page_for_a_crash_needs_no_request_or_database():
 
 @pytest.mark.skipif(not shutil.which("xgettext"), reason="Finding strings needs GNU gettext.")
 def test_every_string_has_its_chinese(settings, tmp_path):
-    for folder in ("locale", "memsteward", "privacy", "profiles", "review", "templates"):
+    for folder in (
+        "locale",
+        "memsteward",
+        "privacy",
+        "profiles",
+        "review",
+        "templates",
+        "transfers",
+    ):
         only_text = shutil.ignore_patterns("__pycache__", "*.safetensors", "*.npz")
         shutil.copytree(settings.ASSETS / folder, tmp_path / folder, ignore=only_text)
     settings.ASSETS, settings.LOCALE_PATHS = tmp_path, [tmp_path / "locale"]

@@ -154,6 +154,11 @@ def suggestion(project):
 # Imports and webhooks
 
 
+@supplies("import_id")
+def finished_import(project):
+    return project.imports.create(status="done").pk
+
+
 def stored_webhook(project):
     """Saved directly, so that no name is looked up."""
     webhook = Webhook(project=project, name="Walker", url="https://receiver.test/", events=[])
