@@ -34,7 +34,7 @@ PAGE_SIZE = 200
 # Columns that mean something only in their own installation; an import makes them afresh.
 LOCAL = {
     *("project_id", "subject_id", "intake_id", "sealed", "lookup", "fingerprint", "signature"),
-    *("position", "profile_version", "hidden_at", "hidden_ids"),
+    *("position", "profile_version", "hidden_at", "hidden_ids", "starts"),
 }
 USER_COLUMNS = ("consents", "learning_paused", "use_paused", "language", "last_seen_at")
 WORDS = ("text", "quote", "comment", "metadata")

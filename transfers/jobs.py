@@ -18,7 +18,7 @@ from transfers.entries import Entry, Kind
 from transfers.faults import Problem, Unreadable
 from transfers.models import Import, Parcel
 from transfers.readers.sources import Source
-from transfers.restoring import apply_records
+from transfers.records import apply_records
 
 logger = logging.getLogger(__name__)
 

@@ -1,15 +1,11 @@
 """Put a project export's records back as they were, without the gate deciding them again."""
 
-from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, transaction
 from django.db.models import Model, UUIDField
 
 from privacy.models import Erasure
@@ -20,7 +16,6 @@ from profiles.errors import Refusal
 from profiles.intake import queue
 from profiles.intake.events import event_fingerprint, event_lookup
 from profiles.intake.messages import Message, fingerprint
-from profiles.intake.processing import process_queue
 from profiles.intake.sessions import session_lookup
 from profiles.models import (
     Change,
@@ -30,76 +25,25 @@ from profiles.models import (
     Evidence,
     Intake,
     Memory,
-    Project,
     Proposal,
     Question,
     Session,
     Subject,
     Turn,
 )
-from profiles.policy.parsing import PolicyError
-from profiles.projects import publish_policy
 from profiles.reasons import Reason
 from profiles.text.secrets import mask_secrets
 from profiles.vocabulary import Status, normalised
-from transfers.applying import Result, editing_as_of
+from transfers.applying import editing_as_of
 from transfers.exporting import USER_COLUMNS, Json, portable_columns
-from transfers.faults import Place, Problem
-from transfers.models import Import, Parcel
+from transfers.models import Import
 from transfers.parcels import Contents
 
 Row = TypeVar("Row", bound=Model)
 
 ADDED, KNOWN, WITHHELD = "added", "known", "withheld"
-MALFORMED = (
-    *(KeyError, TypeError, ValueError, AttributeError),
-    *(ValidationError, DataError, IntegrityError, PolicyError),
-)
 # A member of staff is known by a number, which here may be somebody else's.
 FOREIGN_STAFF = "ext:"
-
-
-def apply_records(job: Import, parcel: Parcel, contents: Contents) -> Result:
-    result = Result()
-    if not contents.user_id:
-        each_record(contents, result, lambda header: restore_policy(job.project, header, result))
-        return result
-    since = datetime.fromisoformat(contents.entries[0]["user_since"])
-    try:
-        with editing_as_of(since, job, contents.user_id) as edit:
-            each_record(contents, result, Restorer(job, edit, contents).restore)
-    except Refusal:
-        return Result(Counter({WITHHELD: parcel.size}))
-    process_queue(edit.subject.id)
-    return result
-
-
-def each_record(contents: Contents, result: Result, restore: Callable[[Json], str]) -> None:
-    for record in contents.entries:
-        try:
-            with transaction.atomic():
-                outcome = restore(record)
-        except MALFORMED:
-            result.problems.append(Problem("bad_record", Place(*record["place"])))
-        else:
-            result.counts[outcome] += 1
-
-
-def restore_policy(project: Project, header: Json, result: Result) -> str:
-    """An unused project takes every version, so that the history's numbers stay true."""
-    policies = header["policies"]
-    project.refresh_from_db()
-    sources = list(project.policy_versions.order_by("number").values_list("source", flat=True))
-    if policies[-1]["source"] in (sources if len(sources) > 1 or len(policies) == 1 else ()):
-        return KNOWN
-    if len(sources) > 1 or project.subjects.exists():
-        result.problems.append(Problem("policy_kept"))
-        return KNOWN
-    for policy in policies[1:] or policies:
-        version = publish_policy(project, policy["source"], author=policy["author"])
-        version.created_at = policy["created_at"]
-        version.save()
-    return ADDED
 
 
 class Restorer:
@@ -137,6 +81,9 @@ class Restorer:
         columns = {}
         for name in names:
             field: Any = model._meta.get_field(name)
+            # An export from before a column was added lacks it.
+            if name not in record and name != "id" and field.has_default():
+                continue
             if (value := record[name]) is not None:
                 is_id = field.is_relation or isinstance(field, UUIDField)
                 value = self.shifted(value) if is_id else field.to_python(value)
