@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
             name="Session",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("sealed", models.BinaryField()),
                 ("lookup", models.BinaryField(null=True)),
                 ("started_at", models.DateTimeField()),
                 ("last_at", models.DateTimeField()),
