@@ -22,19 +22,12 @@ def test_a_fact_goes_through_the_worker_review_recall_correction_and_erasure(tmp
         stack.start()
         stack.key = stack.create_key()
         console = browser.new_page()
-        sign_in_as_first_admin(console, stack)
+        stack.sign_in(console)
         for user_id, story in STORIES.items():
             follow(stack, console, browser.new_page(), user_id, *story)
         logs, processes = stack.logs(), stack.processes()
     assert not any(word in logs for word in ("jazz", "爵士乐", "林晓", stack.key))
     assert still_running(processes) == []
-
-
-def sign_in_as_first_admin(page, stack):
-    page.goto(stack.sign_in_link)
-    for field in page.locator("input[type=password]").all():
-        field.fill("a long enough passphrase")
-    page.locator("main button.primary").click()
 
 
 def follow(stack, console, phone, user_id, said, word, query, correction, new_word):

@@ -127,6 +127,12 @@ class Stack:
             subprocess.run(line, shell=True, env=self.env, capture_output=True).stdout
         )
 
+    def sign_in(self, page):
+        """Follow the printed link in a browser, as the first admin."""
+        page.goto(self.sign_in_link)
+        page.locator("main button.primary").click()
+        page.goto(f"{self.url}/console/")
+
     def processes(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 

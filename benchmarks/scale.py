@@ -1,0 +1,212 @@
+"""Every call, page and task at a tenth of the full size and at the full size, in one installation.
+
+uv run python -m benchmarks.scale [--subjects 20000]
+"""
+
+import argparse
+import itertools
+import json
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from benchmarks import harness  # isort: skip
+import psutil
+from django.db import connection
+from django.test import Client as Browser
+
+from benchmarks import population, samples
+from benchmarks.erasure import erase, recalling
+from benchmarks.harness import Site, Timings
+from benchmarks.population import Person
+from privacy.erasure import partitions
+from profiles import reevaluation, tasks, vectors
+from profiles.intake.reconciliation import reconcile
+from profiles.sealing import Keyring
+from review.models import Role
+from tests.support.staff import console_url, staff_client
+
+REPEATS = 30
+MEMORIES = 50
+PAGES = ("home", "queue", "conflicts", "quality", "people", "changes", "erasures", "insights")
+Call = Callable[[Person], object]
+QUERIES = samples.queries(seed=7)
+
+
+def api_calls(site: Site) -> dict[str, Call]:
+    client = site.client()
+
+    def post(path: str, **body: Any) -> Call:
+        return lambda person: client.post(path, user_id=person.user_id, **body)
+
+    def get(path: str) -> Call:
+        return lambda person: client.get(path, user_id=person.user_id)
+
+    def recall(person: Person) -> Any:
+        return client.post("recall", user_id=person.user_id, query=next(QUERIES))
+
+    def patch(person: Person) -> object:
+        body = json.dumps({"version": 1, "value": "Tromsø"}).encode()
+        return client.send("PATCH", f"memories/{person.memory_ids[0]}", body)
+
+    def said(text: str) -> list[dict[str, str]]:
+        return [{"role": "user", "content": text}]
+
+    reads = ("memories", "profile", "profile/graph", "questions", "consents", "reviews", "events")
+    return {
+        "POST recall, nothing cached": recall,
+        "POST recall, then feedback": lambda p: client.post(
+            "feedback", recall_id=recall(p)["id"], signal="helpful"
+        ),
+        **{f"GET {path}": get(path) for path in (*reads, "users/export")},
+        "GET memories/{id}": lambda p: client.get(f"memories/{p.memory_ids[0]}"),
+        "GET memories/{id}/history": lambda p: client.get(f"memories/{p.memory_ids[0]}/history"),
+        "GET changes": lambda _: client.get("changes"),
+        "GET insights/fields": lambda _: client.get("insights/fields"),
+        "POST consents": post("consents", grant=["health"]),
+        "POST portal-links": post("portal-links"),
+        "POST memories": post("memories", text="I keep bees on the roof"),
+        "PATCH memories/{id}": patch,
+        "POST events, waiting": post(
+            "events", id="e", type="order", facts={"item": "a tent"}, wait=True
+        ),
+        "POST messages, waiting": post("messages", messages=said("I adore fresh figs."), wait=True),
+        "POST users/merge": lambda p: client.post(
+            "users/merge", user_id=p.user_id, into=uuid4().hex
+        ),
+        # Last, as the worker then has these to do.
+        "POST messages": post("messages", messages=said("What is the tallest tree?")),
+    }
+
+
+def pages(site: Site) -> dict[str, Call]:
+    """Rendered in this process, so the times are the server's alone."""
+    staff, api = staff_client(site.project, Role.ADMIN), site.client()
+    staff.defaults["HTTP_HOST"] = "localhost"
+
+    def shown(response: Any) -> None:
+        if response.status_code != 200:
+            raise RuntimeError(f"{response.request['PATH_INFO']}: {response.status_code}")
+
+    def page(name: str, *about: object) -> None:
+        shown(staff.get(console_url(site.project, name, *about)))
+
+    def my_memories(person: Person) -> None:
+        link = api.post("portal-links", user_id=person.user_id)["url"]
+        shown(Browser(HTTP_HOST="localhost").post(link, follow=True))
+
+    return {
+        **{f"Page: {name}": partial(lambda name, _: page(name), name) for name in PAGES},
+        "Page: one person": lambda person: page("person", person.subject_id),
+        "Page: my memories, from a new link": my_memories,
+    }
+
+
+def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
+    medians = {}
+    for name, call in (pages(site) | api_calls(site)).items():
+        call(next(unseen))
+        medians[name] = harness.timed(call, itertools.islice(unseen, REPEATS)).median
+    signed = Timings()
+    for person in itertools.islice(unseen, 5):
+        erase(site.client(), Timings(), signed, user_id=person.user_id)
+    return medians | {"Erasure, to its receipt": signed.median}
+
+
+def sweeps(site: Site) -> dict[str, float]:
+    def to_its_end(sweep: Any) -> None:
+        cursor = sweep(None)
+        while cursor:
+            cursor = sweep(cursor)
+
+    work: dict[str, Callable[[], object]] = {
+        **{name: partial(to_its_end, sweep) for name, sweep in tasks.SWEEPS.items()},
+        "sweep_intakes": tasks.sweep_intakes,
+        "reconcile_events": partial(reconcile, site.project),
+        "reevaluate, one batch": partial(reevaluation.reevaluate, site.project.id),
+    }
+    process, figures = psutil.Process(), {}
+    for name, run in work.items():
+        before, started = process.memory_info().rss, time.perf_counter()
+        run()
+        figures[f"Task: {name}"] = (time.perf_counter() - started) * 1000
+        if name == "decay":
+            figures["Task: decay, MB of memory gained"] = (process.memory_info().rss - before) / 1e6
+    return figures
+
+
+def exact_share(site: Site, people: Sequence[Person]) -> float:
+    """How often pgvector's top five are those that NumPy finds among the sealed vectors."""
+    same = 0
+    for person in people:
+        scan = partial(vectors.similarities, Keyring(), person.subject_id, person.memory_ids)
+        query = vectors.embed(next(QUERIES))
+        scanned = scan(query)
+        vectors.drop_working_copies(person.subject_id, person.memory_ids)
+        exact = scan(query)
+        same += sorted(scanned, key=scanned.get)[-5:] == sorted(exact, key=exact.get)[-5:]
+    return same / len(people)
+
+
+def during_import(site: Site, people: Sequence[Person], label: str) -> dict[str, float]:
+    file, conversations = harness.HOME.with_name(f"{label}.jsonl"), 150
+    with file.open("w") as out:
+        for _ in range(conversations):
+            turns = [{"role": "user", "content": f"I love {next(QUERIES)}"} for _ in range(4)]
+            print(json.dumps({"user_id": uuid4().hex, "messages": turns}), file=out)
+    with recalling(site, people) as idle:
+        time.sleep(4)
+    with recalling(site, people) as busy:
+        started = time.perf_counter()
+        done = site.stack.run("import_chats", file, "--project", site.project.name)
+        seconds = time.perf_counter() - started
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return {
+        f"Import of {conversations * 4} turns, with recall running": seconds * 1000,
+        "Recall p99, idle": idle.percentile(99),
+        "Recall p99, during that import": busy.percentile(99),
+    }
+
+
+def footprint(site: Site) -> dict[str, float]:
+    stack = [psutil.Process(site.stack.process.pid), *site.stack.processes()]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_database_size(current_database())")
+        (database,) = cursor.fetchone()
+    return {
+        "Memory of the stack (PSS), MB": sum(p.memory_full_info().pss for p in stack) / 1e6,
+        "Database, MB": database / 1e6,
+        "Key store, MB": (harness.HOME / "keys.sqlite3").stat().st_size / 1e6,
+    }
+
+
+def main(subjects: int) -> None:
+    columns = []
+    with harness.installation() as site:
+        partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
+        for label, count in (("small", subjects // 10), ("large", subjects - subjects // 10)):
+            people = population.load(site.project, subjects=count, memories=MEMORIES, prefix=label)
+            with connection.cursor() as cursor:
+                cursor.execute("VACUUM")
+                cursor.execute("CHECKPOINT")
+            random.Random(0).shuffle(people)
+            unseen = iter(people)
+            figures = per_user_work(site, unseen) | sweeps(site)
+            figures |= during_import(site, list(itertools.islice(unseen, 200)), label)
+            exact = exact_share(site, list(itertools.islice(unseen, 100)))
+            columns.append(figures | footprint(site) | {"Top 5 equal to an exact scan": exact})
+    small, large = columns
+    harness.print_table(
+        ["Median ms, unless named", f"{subjects // 10:,} users", f"{subjects:,} users", "Ratio"],
+        [[name, small[name], large[name], large[name] / (small[name] or 1)] for name in small],
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--subjects", type=int, default=20_000, help="15,000 or more")
+    main(parser.parse_args().subjects)
