@@ -134,6 +134,10 @@ def candidates_of(statements: Sequence[Statement], policy: Policy) -> list[Candi
     readings = read_statements([draft.text for draft in drafts], policy) if drafts else []
     for statement, draft, reading in zip(statements, drafts, readings, strict=True):
         candidate = replace(draft, sensitivity=reading.sensitivity, flags=frozenset(reading.flags))
+        if reading.sensitivity and not statement.text:
+            # A template's own words can sound sensitive, so the value alone has the last word.
+            bare = read_statements([draft.value], policy)[0]
+            candidate = replace(candidate, sensitivity=bare.sensitivity)
         if not statement.field:
             fits = takes_text(policy, reading.field, reading.value, statement.source)
             candidate = replace(

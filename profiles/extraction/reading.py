@@ -14,6 +14,8 @@ from profiles.vocabulary import Lifetime, Polarity, Source, Trigger, language_of
 
 GUARDED = frozenset({Flag.PRIVILEGE, Flag.PLANTED})
 SURE_FROM = 0.5
+# A bare statement is always read as some claim, and an odd one drifts towards a sensitive reading.
+SENSITIVE_FROM = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,7 @@ def as_one_claim(text: str, policy: Policy) -> Candidate:
     tagged = tag(tagger(), text, STATEMENT_CONTEXT)
     found = [each for mention in tagged.mentions for each in candidates_of(mention, text, policy)]
     parts: list[Mention] = tagged.mentions or ([tagged.whole] if tagged.whole else [])
+    sensitive = [part for part in parts if part.sensitive_chance >= SENSITIVE_FROM]
     claim = Candidate(
         field=NOTE_FIELD,
         value=text,
@@ -44,10 +47,14 @@ def as_one_claim(text: str, policy: Policy) -> Candidate:
         quote=text,
         language=language_of(text),
         confidence=1,
-        sensitivity=next(filter(None, (sensitivity_of(part, policy) for part in parts)), None),
+        sensitivity=next(filter(None, (sensitivity_of(part, policy) for part in sensitive)), None),
         flags=GUARDED & {flag for each in found if each.confidence >= 0.3 for flag in each.flags},
     )
-    facts = [each for each in found if is_own_fact(each)]
+    facts = [
+        each
+        for each in found
+        if is_own_fact(each) and (claim.sensitivity or not policy.spec(each.field).sensitivity)
+    ]
     if len(facts) == len(found) == 1:
         return replace(
             claim, field=facts[0].field, value=facts[0].value, polarity=facts[0].polarity

@@ -130,7 +130,9 @@ def repeat(claim: Memory, match: Match, live: Sequence[Match], standing: Standin
         match.relation == Relation.REFINES
         and claim.field == target.field
         and "said_at" in changes
-        and claim.confidence >= min(policy.threshold(claim.field), target.confidence)
+        # The memory that it refines bears it out, as a repeat would.
+        and claim.confidence + policy.limits.repeat_bonus
+        >= min(policy.threshold(claim.field), target.confidence)
     )
     if refines:
         changes |= refinement(claim)

@@ -1,7 +1,8 @@
 """Open stored turns, with the turns before them, and read their candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from dataclasses import replace
 from typing import cast
 from uuid import UUID
 
@@ -13,6 +14,8 @@ from profiles.intake.events import event_candidates
 from profiles.models import Subject, Turn
 from profiles.policy.schema import Policy
 from profiles.sealing import Keyring
+from profiles.text.dates import clause_around, resolve_date
+from profiles.text.folding import fold
 from profiles.vocabulary import Language
 
 # How far back, among all the subject's turns, the turns before one are looked for.
@@ -27,7 +30,7 @@ def read_turns(
     spoken = [turn for turn in turns if turn.role == Turn.Role.USER and turn.text]
     found = extractor.extract([heard[turn.id] for turn in spoken], policy) if spoken else []
     candidates = {
-        turn.id: with_episodes(heard[turn.id], claims, policy)
+        turn.id: with_episodes(heard[turn.id], list(with_dates(claims, turn)), policy)
         for turn, claims in zip(spoken, found, strict=True)
     }
     language = cast("Language", subject.language)
@@ -35,6 +38,17 @@ def read_turns(
         if turn.role == Turn.Role.EVENT:
             candidates[turn.id] = event_candidates(turn, policy, language)
     return [(turn, candidates[turn.id]) for turn in turns if turn.id in candidates]
+
+
+def with_dates(candidates: Sequence[Candidate], turn: Turn) -> Iterator[Candidate]:
+    """The day often stands beside the claim, as in "I moved to Leeds yesterday"."""
+    folded = fold(turn.text)
+    for candidate in candidates:
+        if candidate.span and not candidate.dated:
+            before, after = clause_around(folded, candidate.span)
+            clause = before + folded[slice(*candidate.span)] + after
+            candidate = replace(candidate, dated=resolve_date(clause, turn.local_time))
+        yield candidate
 
 
 def with_context(ring: Keyring, subject: Subject, turns: Sequence[Turn]) -> list[Turn]:

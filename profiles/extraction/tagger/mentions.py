@@ -48,9 +48,13 @@ class Mention:
         return bool(self.scores[outputs.NEGATIVE][1] > 0.5)
 
     @property
+    def sensitive_chance(self) -> float:
+        return float(self.scores[outputs.CATEGORY][1:].sum())
+
+    @property
     def category(self) -> str | None:
-        chances = self.scores[outputs.CATEGORY][1:]
-        return CATEGORIES[chances.argmax()] if chances.sum() >= SENSITIVE_FROM else None
+        likeliest = CATEGORIES[self.scores[outputs.CATEGORY][1:].argmax()]
+        return likeliest if self.sensitive_chance >= SENSITIVE_FROM else None
 
     def chance(self, kind: Kind) -> float:
         return float(self.scores[outputs.KIND][kind])
