@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -48,12 +48,7 @@ SETTINGS_TABS = [
 
 def links(pages: Sequence[Page], project: Project, role: Role, path: str) -> list[dict[str, Any]]:
     """The pages that a role may open. The current one is the longest that `path` starts with."""
-    urls = {}
-    for page in pages:
-        if page.permission in GRANTS[role]:
-            try:
-                urls[reverse(f"console:{page.url_name}", args=[project.pk])] = page
-            except NoReverseMatch:
-                continue
+    allowed = (page for page in pages if page.permission in GRANTS[role])
+    urls = {reverse(f"console:{page.url_name}", args=[project.pk]): page for page in allowed}
     current = max(filter(path.startswith, urls), key=len, default=None)
     return [vars(page) | {"url": url, "current": url == current} for url, page in urls.items()]

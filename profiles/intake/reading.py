@@ -1,8 +1,8 @@
 """Open stored turns, with the turns before them, and read their candidates."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from dataclasses import replace
+from datetime import datetime
 from typing import cast
 from uuid import UUID
 

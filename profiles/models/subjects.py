@@ -1,5 +1,5 @@
 from typing import Self
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models

@@ -1,15 +1,13 @@
 """Precision and agreement, from blind verdicts alone."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, Q
 
+from review.insights.statistics import wilson
 from review.models.queue import RulingQuerySet
-
-Z_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -25,21 +23,15 @@ class Share:
 
     @property
     def low(self) -> float:
-        return max(self._bound(-1), 0)
+        return wilson(self.hits, self.total).low if self.total else 0
 
     @property
     def high(self) -> float:
-        return min(self._bound(1), 1)
+        return wilson(self.hits, self.total).high if self.total else 1
 
     @property
     def width(self) -> float:
         return self.high - self.low
-
-    def _bound(self, side: int) -> float:
-        if not self.total:
-            return side
-        spread = math.sqrt(self.hits * (self.total - self.hits) / self.total + Z_95**2 / 4)
-        return (self.hits + Z_95**2 / 2 + side * Z_95 * spread) / (self.total + Z_95**2)
 
 
 def upheld_by(audits: RulingQuerySet, column: str) -> dict[Any, Share]:
