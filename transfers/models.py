@@ -15,6 +15,8 @@ COUNTS = {
     "messages": _("Messages in the file"),
     "memories": _("Memories in the file"),
     "records": _("Records in the file"),
+    "undated": _("Without a time"),
+    "others": _("Of other users, named in the file"),
     "added": _("Added"),
     "known": _("Already here"),
     "withheld": _("Left out: erased or paused"),

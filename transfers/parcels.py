@@ -53,6 +53,10 @@ def survey(job: Import, source: Source, keep: Callable[[list[Entry]], None]) -> 
             continue
         job.format, job.total = job.format or found.format, job.total + 1
         job.count(found.kind)
+        if source.options.user and found.user_id not in ("", source.options.user):
+            job.count("others")
+        if found.at is None and found.kind != Kind.RECORD:
+            job.count("undated")
         if found.user_id and hash(found.user_id) not in users:
             users.add(hash(found.user_id))
             job.count("users")

@@ -57,7 +57,7 @@ class Receiver(FileUploadHandler):
         while len(self.buffer) >= PIECE_SIZE:
             self.store_piece()
 
-    def file_complete(self, file_size: int) -> UploadedFile:
+    def file_complete(self, file_size: int) -> "UploadedFile[Any]":
         """Its name, which may be a person's, gives way to its hash."""
         self.store_piece()
         return UploadedFile(io.BytesIO(), name=self.hash.hexdigest(), size=file_size)

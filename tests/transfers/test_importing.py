@@ -36,10 +36,10 @@ def read_only(api, content):
 
 
 def test_chats_become_memories_with_their_original_times(api):
-    report = imported(api, CSV)
+    report = imported(api, CSV, user="ada")
 
     assert (report["status"], report["format"], report["settled"]) == ("done", "csv", 5)
-    assert (report["counts"]["users"], report["counts"]["added"]) == (2, 5)
+    assert [report["counts"][name] for name in ("users", "others", "added")] == [2, 2, 5]
     (home,) = (m for m in api.memories(EVERY_STATUS) if m["value"] == "Lisbon")
     assert home["evidence"][0]["at"] == "2024-03-01T10:00:00Z"
     assert api.values(EVERY_STATUS, "1001") == ["香菜"]
@@ -64,7 +64,7 @@ def test_a_conversation_without_ids_that_has_grown_adds_only_its_new_turns(api):
 
 def test_history_never_outranks_what_the_user_has_said_since(api):
     api.write("basic.home", "Oslo")
-    imported(api, sample("sharegpt.json"), user="ada")
+    assert imported(api, sample("sharegpt.json"), user="ada")["counts"]["undated"] == 3
     assert "Oslo" in api.values()
     assert "Lisbon" not in api.values()
 

@@ -53,6 +53,8 @@ def times(*cells, **options):
         lambda raw: raw,
         lambda raw: b"\xef\xbb\xbf" + raw,
         lambda raw: json.dumps(json.loads(raw)),
+        lambda raw: b"// Sample data\n```json\n" + raw + b"```\n",
+        lambda raw: raw.replace(b"in Lisbon", "in\xa0\\u001b[1mLisbon".encode()),
         lambda raw: json.dumps(json.loads(raw)[0], indent=1),
         lambda raw: json.dumps({"conversations": json.loads(raw)}, indent=1),
         lambda raw: zipped(conversations=raw, users="[]"),
@@ -67,7 +69,10 @@ def test_an_export_gives_the_words_last_on_screen_with_their_times(name, saved):
 
 def test_json_lines_keep_their_own_users_and_go_on_after_a_bad_line():
     first, second = sample("openai.jsonl").decode().splitlines()
-    found = read("\n".join([first[:40], first, "", "[1]", '{"a": 1}', second]), user="other")
+    found = read(
+        "\n".join([first[:40], first + ",", "# Sample data", "[1]", '{"a": 1}', second]),
+        user="other",
+    )
     assert [each[:3] for each in found] == [
         ("bad_json", 1),
         ("ada", "user", "I live in Lisbon"),

@@ -19,6 +19,7 @@ ROLE_WORDS = {
     NOBODY: "system developer tool function functioncall observation ipython note 系统 系統 工具",
 }
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
@@ -48,7 +49,7 @@ def words_of(content: Any) -> str:
         text = plain(content)
     if len(text) > MAX_MESSAGE_LENGTH:
         raise BadRow("too_long")
-    return text
+    return unicodedata.normalize("NFC", COLOUR_CODE.sub("", text).replace("\xa0", " "))
 
 
 def user_of(cell: Any, options: Options) -> str:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from transfers.entries import Entry
 from transfers.faults import Problem, Unreadable
+from transfers.readers.json_files import without_remarks
 from transfers.readers.shapes import read_json
 from transfers.readers.sources import Source
 from transfers.readers.tables import read_csv, read_workbook
@@ -39,7 +40,8 @@ def read(source: Source) -> Iterator[Entry | Problem]:
 
 
 def read_text(source: Source) -> Iterator[Entry | Problem]:
-    return read_json(source) if JSON_START.match(source.head(4096)) else read_csv(source)
+    is_json = JSON_START.match(without_remarks(source.head(4096)))
+    return read_json(source) if is_json else read_csv(source)
 
 
 def read_zip(source: Source) -> Iterator[Entry | Problem]:

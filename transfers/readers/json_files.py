@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -17,6 +18,8 @@ HEAD_SIZE = 2**20
 WRAPPERS = ("conversations", "results", "memories", "data", "items", "chats")
 # ShareGPT also says "conversations", for the messages of one.
 SPEAKER_KEYS = ("from", "role")
+# A comment or a Markdown fence. No line of JSON can start so.
+REMARK = re.compile(r"\n(?:```|//|#).*")
 
 Items = Iterator[tuple[Place, Any] | Problem]
 
@@ -30,15 +33,19 @@ class Utf8:
     def read(self, size: int) -> bytes:
         chunk = self.text.read(size)
         if chunk and not self.started:
-            chunk, self.started = chunk.lstrip(BYTE_ORDER_MARK), True
+            chunk, self.started = "\n" + chunk.lstrip(BYTE_ORDER_MARK), True
         self.in_item += len(chunk)
         if self.in_item > MAX_RECORD:
             raise Unreadable("huge_record")
-        return chunk.encode()
+        return REMARK.sub("\n", chunk).encode()
+
+
+def without_remarks(text: str) -> str:
+    return REMARK.sub("", "\n" + text).strip()
 
 
 def json_items(source: Source) -> Items:
-    head = source.head(HEAD_SIZE).lstrip()
+    head = without_remarks(source.head(HEAD_SIZE))
     prefix = list_in(head)
     return lines_of(source) if is_json_lines(head, prefix) else items_of(source, prefix)
 
@@ -74,7 +81,7 @@ def is_json_lines(head: str, prefix: str) -> bool:
 
 def lines_of(source: Source) -> Items:
     for number, line in enumerate(source.lines(), 1):
-        if line.strip():
+        if line := without_remarks(line).rstrip(","):
             try:
                 yield Place("line", number), json.loads(line)
             except (ValueError, RecursionError):
