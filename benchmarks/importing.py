@@ -121,14 +121,15 @@ def peaks(megabytes: float) -> Iterator[list[object]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conversations", type=int, default=200)
-    parser.add_argument("--megabytes", type=float, default=500, help="100 or more; 0 to skip")
+    parser.add_argument("--megabytes", type=float, default=500, help="50 or more; 0 to skip")
     given = parser.parse_args()
     with harness.installation() as site:
         site.client().post("messages", wait=True, **next(conversations("warm")))
+        uploaded(site, write("jsonl", islice(conversations("warm-worker"), 1)))
         heads = ["Messages", "POST messages, s", "Upload", "Again", "Command", "Export", "Restore"]
         harness.print_table(heads, [speeds(site, size) for size in (1, given.conversations)])
         if given.megabytes:
-            harness.print_table(["File", "MB", "Run", "s", "Peak MB"], list(peaks(given.megabytes)))
+            harness.print_table(["File", "MB", "Run", "s", "Peak MB"], peaks(given.megabytes))
 
 
 if __name__ == "__main__":

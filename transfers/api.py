@@ -1,7 +1,7 @@
 """Upload a file, and follow its import."""
 
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
@@ -95,7 +95,7 @@ class UploadParser(BaseParser):
 
     def parse(
         self,
-        stream: IO[Any],
+        stream: Any,
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
@@ -115,7 +115,7 @@ class UploadParser(BaseParser):
 
 class Imports(ApiView):
     scopes = {"GET": ADMIN, "POST": ADMIN}
-    parser_classes = [UploadParser]
+    parser_classes = [UploadParser]  # type: ignore[list-item]
     receiver: Receiver | None = None
 
     def dispatch(self, *args: Any, **kwargs: Any) -> Any:
@@ -137,7 +137,7 @@ class Imports(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Upload chats, a mem0 export or a project export of up to 2 GB, for a worker to import."""
-        form = OptionsForm(request.data)
+        form = OptionsForm(cast("dict[str, Any]", request.data))
         if self.receiver is None or not form.data.get("file"):
             raise s.ValidationError({"file": "Send the file as a multipart part of this name."})
         if not form.is_valid():

@@ -46,7 +46,7 @@ def editing_as_of(moment: datetime | None, job: Import, user_id: str) -> Iterato
     with editing_user(job.project, user_id, job.actor) as edit:
         cutoffs = tombstones.cutoffs([bytes(edit.subject.lookup)])
         if any(moment is None or moment <= cutoff for cutoff in cutoffs.values()):
-            raise Refusal(Reason.ERASED.label, code=Reason.ERASED)
+            raise Refusal(str(Reason.ERASED.label), code=Reason.ERASED)
         yield edit
 
 

@@ -68,7 +68,7 @@ class Command(BaseCommand):
     def run(self, name: str, source: Source) -> Import:
         project = ensure_project(name)
         with source.open() as file:
-            content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+            content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
             size = file.tell()
         digest = keyed_hash("import", content, asdict(source.options))
         begun = project.imports.filter(digest=digest, status__in=(Status.RUNNING, Status.PAUSED))
