@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
-from profiles.candidates import EPISODE_FIELD, ALLERGY_FIELD, AVOID_FIELD, Candidate, Flag
+from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD, EPISODE_FIELD, Candidate, Flag
 from profiles.extraction.pairs import relate
 from profiles.gate.terms import Match
 from profiles.models import Memory
@@ -12,7 +12,11 @@ from profiles.vocabulary import Lifetime, Polarity, Relation, normalised
 
 # The pair model reads only the nearest few: each one more is a chance to retire a true memory.
 MODEL_PAIRS = 6
-LIKELY = 0.5
+# A change that is likely but not sure opens a conflict, which loses nothing.
+LIKELY = 0.4
+# A wrong merge loses a fact, while a missed one only shows it twice.
+MERGE_FROM = 0.55
+APART_FROM = 0.6
 SURE = 0.8
 
 
@@ -95,7 +99,7 @@ def corrected(claim: Memory, others: Sequence[Memory]) -> dict[UUID, Relation]:
 def by_model(
     claim: Memory, other: Memory, relation: Relation, probability: float, policy: Policy
 ) -> Match:
-    if relation in (Relation.SAME, Relation.REFINES) and probability >= LIKELY:
+    if relation in (Relation.SAME, Relation.REFINES) and probability >= MERGE_FROM:
         # Merging would put a sensitive quote behind a memory that needs no consent.
         mergeable = claim.sensitivity == other.sensitivity
         # To the model one allergen looks much like another, and a merge would lose the second.
@@ -107,6 +111,6 @@ def by_model(
         guarded = policy.spec(other.field).hard_limit and claim.field != other.field
         sure = shares_slot(claim, other) or (probability >= SURE and not guarded)
         return Match(other, relation, sure)
-    elif relation == Relation.COEXIST and probability >= SURE:
+    elif relation == Relation.COEXIST and probability >= APART_FROM:
         return Match(other, relation)
     return Match(other, by_cardinality(claim, other))

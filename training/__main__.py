@@ -16,7 +16,9 @@ parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
 parser.add_argument("corpus", type=Path, help="the folder of public chat text")
 parser.add_argument("--out", type=Path, default=WEIGHTS)
 parser.add_argument("--start-from", type=Path, help="weights to go on training")
-parser.add_argument("--epochs", type=int, default=6, help="0 only measures the weights at --out")
+parser.add_argument(
+    "--epochs", type=int, default=6, help="0 only calibrates and measures the weights at --out"
+)
 parser.add_argument("--minutes", type=float, default=math.inf, help="finish within this time")
 parser.add_argument("--rate", type=float, default=2.5e-4)
 parser.add_argument("--frozen", type=int, default=2, help="lower layers left as published")
@@ -33,7 +35,8 @@ print(f"{len(training.turns)} turns and {len(training.pairs)} pairs to train on"
 if options.epochs:
     model = Model(options.frozen, options.layers)
     if options.start_from:
-        model.start_from(options.start_from)
+        # Not all the way: the published weights know more words than any tuned ones.
+        model.move_towards(options.start_from, 0.85, head_share=1)
     fit(
         model,
         training,
@@ -42,6 +45,9 @@ if options.epochs:
         seed=options.seed,
         minutes=options.minutes,
     )
+    if options.start_from:
+        # The mean of two runs is wrongly sure less often than either.
+        model.move_towards(options.start_from, 0.5, head_share=0.5)
     model.save(options.out)
-    evaluate.calibrate(options.out, held_out)
+evaluate.calibrate(options.out, training, held_out)
 evaluate.report(options.out, held_out)

@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from profiles.encoder.graph import Floats
-from profiles.extraction.tagger import outputs
+from profiles.extraction.pairs import relation_chances
 from profiles.extraction.tagger.mentions import Mention, tag
 from profiles.extraction.tagger.network import Tagger
 from profiles.extraction.tagger.outputs import RELATIONS, Kind
-from profiles.extraction.tagger.tokens import pair_row
 from profiles.extraction.wording import PHRASES
 from profiles.text.folding import Span
+from training.blend import pair_weights
 from training.dataset import Data
 from training.markup import Claim, Example
 from training.pairing import worded
@@ -21,9 +21,9 @@ from training.targets import category_of, kind_of
 
 NOT_LASTING = {"mood", "task", "plan", "issue", "forget", "erase", "privilege", "planted"}
 ACTIVE, PENDING = 0.9, 0.5
-# The labels pass over many small facts. On re-reading the held-out mentions that had no label,
-# this share of those that the gate would keep were true of the user.
-UNMARKED_RIGHT = 0.45
+# The labels pass over many small facts. On a model's re-reading of the held-out mentions that
+# they neither back nor contradict, about this share of the likely ones were true of the user.
+UNMARKED_RIGHT = 0.5
 # The written turns hold far more traps than real conversations do.
 WRITTEN_WEIGHT = 0.25
 
@@ -54,25 +54,34 @@ def tagged(tagger: Tagger, data: Data) -> list[tuple[Example, list[Mention]]]:
 
 
 def rightness(mention: Mention, example: Example) -> float:
-    if any(overlap(mention.span, claim.span) for claim in example.claims):
-        return is_right(mention, example)
-    return UNMARKED_RIGHT
+    if is_right(mention, example):
+        return 1
+    touched = [claim for claim in example.claims if overlap(mention.span, claim.span)]
+    contradicted = any(
+        kind_of(claim) != Kind.REAL
+        or claim.topic in NOT_LASTING
+        or (claim.topic == mention.topic and claim.negative != mention.negative)
+        for claim in touched
+    )
+    return 0 if contradicted else UNMARKED_RIGHT
 
 
-def calibrate(path: Path, data: Data) -> None:
+def calibrate(path: Path, training: Data, data: Data) -> None:
+    tagger = Tagger(path)
     judged = [
         (
             mention.signals(),
             rightness(mention, example),
             WRITTEN_WEIGHT ** (turn.source == "written"),
         )
-        for turn, (example, mentions) in zip(data.turns, tagged(Tagger(path), data), strict=True)
+        for turn, (example, mentions) in zip(data.turns, tagged(tagger, data), strict=True)
         for mention in mentions
         if mention.kind == Kind.REAL and mention.topic not in NOT_LASTING
     ]
     columns = (np.array(column, np.float32) for column in zip(*judged, strict=True))
     with np.load(path) as saved:
         arrays = dict(saved) | {"calibration": logistic_regression(*columns)}
+    arrays["pair_weights"] = pair_weights(tagger, training, data)
     np.savez_compressed(path, **arrays)
 
 
@@ -117,7 +126,7 @@ def measure(tagger: Tagger, data: Data) -> dict[str, list[bool]]:
             marks[f"quiet.{group}"].append(top < PENDING)
 
     for relation, earlier, later in map(worded, data.pairs):
-        chances = tagger.scores(pair_row(earlier, later))[0, outputs.RELATION]
+        chances = relation_chances(tagger, earlier, later)
         marks[f"pairs.{relation}"].append(RELATIONS[chances.argmax()] == relation)
     return marks
 

@@ -15,7 +15,6 @@ from profiles.extraction.tagger.outputs import SIZES
 
 BATCH_TOKENS = 640
 DROPOUT = 0.1
-KEPT_CHANGE = 0.85
 # A matrix's change is rounded to this share of its spread: about three bits a weight, zipped.
 ROUNDING = 0.6
 
@@ -76,14 +75,14 @@ class Model(nn.Module):
         gain, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(states, (WIDTH,), gain, bias, EPSILON)
 
-    def start_from(self, path: Path) -> None:
-        """Take up earlier weights, drawn part of the way back to the published ones."""
+    def move_towards(self, path: Path, share: float, head_share: float) -> None:
+        """Go this share of the way to the weights that `save` wrote earlier."""
         with np.load(path) as saved, torch.no_grad():
             for name in self.tuned.keys() & set(saved.files):
                 change = torch.from_numpy(saved[name] * saved[f"{name}.step"])
-                self.tuned[name].add_(change, alpha=KEPT_CHANGE)
+                self.tuned[name].lerp_(self.published[name] + change, share)
             for name, weight in self.head.named_parameters():
-                weight.copy_(torch.from_numpy(saved[f"head.{name}"]))
+                weight.lerp_(torch.from_numpy(saved[f"head.{name}"]), head_share)
 
     def save(self, path: Path) -> None:
         """Write the file that profiles.extraction.tagger.network reads, not yet calibrated."""
@@ -97,7 +96,7 @@ class Model(nn.Module):
             )
             arrays[name] = np.rint(change / step).astype(np.int8)
             arrays[f"{name}.step"] = np.float32(step)
-        np.savez_compressed(path, layers=self.layers, calibration=np.zeros(0), **arrays)
+        np.savez_compressed(path, layers=self.layers, calibration=[], pair_weights=[], **arrays)
 
 
 def depth(name: str) -> int:

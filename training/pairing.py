@@ -33,12 +33,19 @@ class Fact:
         return NOTE_FIELD if self.misfiled else TOPIC_FIELDS[self.topic]
 
     @property
+    def value(self) -> str:
+        return self.item.value
+
+    @property
     def text(self) -> str:
         spec = default_policy().spec(TOPIC_FIELDS[self.topic])
         return sentence(self.item, self.topic, spec, self.polarity, self.language)
 
     def about(self, value: str) -> "Fact":
         return replace(self, item=replace(self.item, value=value))
+
+
+Related = tuple[str, Fact, Fact]
 
 
 def facts(example: Example, *, plain_only: bool = False) -> Iterator[Fact]:
@@ -49,7 +56,7 @@ def facts(example: Example, *, plain_only: bool = False) -> Iterator[Fact]:
                 yield Fact(item, claim.topic, polarity, language_of(example.text))
 
 
-def worded(pair: Pair) -> tuple[str, Fact, Fact]:
+def worded(pair: Pair) -> Related:
     return pair.relation, next(facts(pair.earlier)), list(facts(pair.later))[-1]
 
 
@@ -67,7 +74,7 @@ class Pairer:
         for fact in self.facts:
             self.alike[fact.topic, fact.language].append(fact)
 
-    def epoch(self) -> Iterator[tuple[str, Fact, Fact]]:
+    def epoch(self) -> Iterator[Related]:
         for relation, *both in self.written:
             # The tagger does not always choose the field that the label does.
             earlier, later = (replace(each, misfiled=self.random.random() < 0.08) for each in both)
@@ -78,7 +85,7 @@ class Pairer:
         for fact in self.random.sample(self.facts, min(len(self.facts), len(self.written))):
             yield from self.derived(fact)
 
-    def derived(self, fact: Fact) -> Iterator[tuple[str, Fact, Fact]]:
+    def derived(self, fact: Fact) -> Iterator[Related]:
         other = self.random.choice(self.alike[fact.topic, fact.language])
         unrelated = set(fact.item.value.lower().split()).isdisjoint(
             other.item.value.lower().split()

@@ -9,6 +9,7 @@ OPENING = re.compile(
 SUBJECT = re.compile(
     r"(?:i|we)(?: ?['’] ?(m|re|ve|d|ll)| (m|ve)|(?<=i)(m|ve))? (?:both |all )?", re.IGNORECASE
 )
+DROPPED_SUBJECT = re.compile(r"(?i)(?:am|have|don'?t|love|hate|prefer|enjoy|live|own) ")
 CONTRACTED = {"m": "am", "re": "am", "ve": "have", "d": "would", "ll": "will"}
 ADVERBS = re.compile(
     r"(?:(?:(?!(?:rely|apply|reply|supply|fly|rally)\b)\w+ly|never|always|often|also|just|still"
@@ -64,6 +65,8 @@ def without_speaker(words: str, keep: str = "") -> str:
         contraction = subject[subject.lastindex].lower() if subject.lastindex else ""
         rest = words[subject.end() :]
         words = conjugated(f"{CONTRACTED[contraction]} {rest}" if contraction else rest)
+    elif DROPPED_SUBJECT.match(words):
+        words = conjugated(words)
     elif re.match(r"(?i)(?:as|being) an? ", words):
         words = f"is {words.partition(' ')[2]}"
     elif re.match(r"(?i)(?:my|our) ", words):

@@ -42,7 +42,7 @@ NAMES_OLD_VALUE = re.compile(
 )
 # Said in so many ways that the template reads better than the words.
 TEMPLATED = {
-    "en": {"name", "gender", "address", "mood", "task", "optout", "style"},
+    "en": {"name", "gender", "address", "mood", "task", "optout"},
     "zh": {"name", "gender", "address", "mood", "task", "optout", "home", "hometown"},
 }
 NAMES = {"name", "home", "hometown", "employer", "occupation", "birthday", "gender"}
@@ -86,7 +86,7 @@ def items(text: str, span: Span, values: tuple[Span, ...], topic: str) -> list[I
 
 
 def without_glued_words(text: str, value: Span, topic: str) -> Span:
-    """"在北京" and "我是" are single tokens, so a value can come with its neighbour."""
+    """ "在北京" and "我是" are single tokens, so a value can come with its neighbour."""
     glued = GLUED_TO_NAMES if topic in NAMES else GLUED
     match = glued.fullmatch(text, *value)
     return match.span(1) if match and topic not in PHRASES else value
@@ -97,7 +97,9 @@ def sentence(item: Item, topic: str, spec: FieldSpec, polarity: str, language: L
     around = f"{item.before}…{item.after}"
     negative = polarity == Polarity.NEGATIVE
     has_subject = re.match(r"(?i)(?:i|we)\b|我", item.value) is not None
-    if topic != "note" and (
+    # A template would put a second "not" before one that the value holds.
+    as_said = topic == "note" or (negative and topic in PHRASES and NEGATION.search(item.value))
+    if not as_said and (
         (topic in TEMPLATED[language] and spec.template)
         or (topic == "age" and len(item.value) <= 2 and item.value.isdigit())
         or (FILLER.fullmatch(around) and not has_subject)

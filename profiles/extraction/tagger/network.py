@@ -27,6 +27,7 @@ class Tagger:
             self._network = Network(build_graph(weights, int(saved["layers"])))
             self._head, self._bias = saved["head.weight"].T, saved["head.bias"]
             self.calibration: Floats = saved["calibration"]
+            self.pair_weights: Floats = saved["pair_weights"]
 
     def scores(self, row: Sequence[int]) -> Floats:
         """For each of the row's tokens, the probabilities of every output.

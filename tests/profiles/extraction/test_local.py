@@ -216,6 +216,7 @@ def test_a_statement_has_a_value_only_if_it_holds_exactly_one():
 )
 def test_two_claims_are_related(field, earlier, later, relation):
     pair = [
-        SimpleNamespace(field=field, text=text, polarity="positive") for text in (earlier, later)
+        SimpleNamespace(field=field, value=text.split()[-1], text=text, polarity="positive")
+        for text in (earlier, later)
     ]
     assert relate([pair])[0][0] == relation
