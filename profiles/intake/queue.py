@@ -88,8 +88,9 @@ def sent_key(subject_id: UUID) -> str:
 
 def dispatch(subject_id: UUID) -> None:
     with suppress(redis.RedisError):
-        if redis_client().set(sent_key(subject_id), 1, nx=True, ex=RESEND_AFTER):
-            send("profiles.tasks.process_intakes", subject_id)
+        is_first = redis_client().set(sent_key(subject_id), 1, nx=True, ex=RESEND_AFTER)
+        if is_first and not send("profiles.tasks.process_intakes", subject_id):
+            redis_client().delete(sent_key(subject_id))
 
 
 def sweep() -> None:

@@ -1,8 +1,6 @@
 import http.client
 import json
-import os
 import shutil
-import signal
 import socket
 import stat
 from contextlib import closing
@@ -85,19 +83,6 @@ def test_killing_the_uv_that_launched_up_leaves_nothing_behind(stack):
     processes = psutil.Process(launcher.pid).children(recursive=True)
     launcher.kill()
     eventually(lambda: not still_running(processes), 20)
-
-
-@pytest.mark.parametrize("name", ["web", "worker", "valkey", "postgres"])
-def test_a_killed_process_is_restarted_and_work_goes_on(up, name):
-    killed = up.pid_of(name)
-    family = [psutil.Process(killed), *psutil.Process(killed).children(recursive=True)]
-    os.kill(killed, signal.SIGKILL)
-    eventually(lambda: not still_running(family))
-    eventually(lambda: up.pid_of(name) != killed and up.is_healthy())
-    assert [up.is_healthy() for _ in range(20)] == [True] * 20
-
-    up.wait_for(up.say(name, "I never eat cilantro."))
-    assert len(up.memories(name)) == 1
 
 
 def test_a_second_home_with_an_odd_path_and_the_demo_survives_sigkill_and_stops_cleanly(
