@@ -1,4 +1,5 @@
 import json
+import signal
 import tempfile
 
 import pytest
@@ -211,14 +212,13 @@ def test_the_command_resumes_where_it_was_interrupted(monkeypatch, capsys):
     def command():
         call_command("import_chats", SAMPLES / "chats.csv", project="New")
 
-    def interrupt(*_):
-        raise KeyboardInterrupt
+    def interrupted(*arguments, settle=jobs.settle):
+        signal.raise_signal(signal.SIGINT)
+        settle(*arguments)
 
     monkeypatch.setattr(jobs, "TURN_SECONDS", 0)
     with monkeypatch.context() as first_run:
-        first_run.setattr("time.sleep", interrupt)
-        turn = jobs.take_turn
-        first_run.setattr(jobs, "take_turn", lambda job: not turn(job))
+        first_run.setattr(jobs, "settle", interrupted)
         with pytest.raises(KeyboardInterrupt):
             command()
     command()

@@ -1,8 +1,11 @@
 import hashlib
 import os
+import signal
 import sys
 import time
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -52,14 +55,14 @@ class Command(BaseCommand):
         if not (path.is_file() and os.access(path, os.R_OK)):
             raise CommandError(f"{path} is not a file that can be read.")
         source = Source(lambda: path.open("rb"), form.options())
-        self.shown_at = time.monotonic()
+        self.shown_at, self.must_stop = time.monotonic(), False
         job = self.dry_run(source) if source.options.dry_run else self.run(name, source)
         self.report(job)
 
     def dry_run(self, source: Source) -> Import:
         job = Import(dry_run=True, status=Status.READING)
         try:
-            parcels.survey(job, source, lambda entries: self.show_progress(job))
+            parcels.survey(job, source, lambda entries: self.after_step(job))
             job.status = Status.DONE
         except Unreadable as unreadable:
             job.status, job.error = Status.FAILED, problem_json(unreadable.problem)
@@ -79,7 +82,7 @@ class Command(BaseCommand):
             size=size,
             actor_kind=Change.ActorKind.PIPELINE,
         )
-        with locks.holding(jobs.lock_name(job)):
+        with locks.holding(jobs.lock_name(job)), self.stopping_between_steps():
             try:
                 self.drive(job, source)
             except KeyboardInterrupt:
@@ -91,15 +94,31 @@ class Command(BaseCommand):
                 raise
         return job
 
+    @contextmanager
+    def stopping_between_steps(self) -> Iterator[None]:
+        """Inside a query, Ctrl-C would break the connection. A second one is obeyed at once."""
+
+        def note_stop(*_: object) -> None:
+            if self.must_stop:
+                raise KeyboardInterrupt
+            self.must_stop = True
+
+        before = {stop: signal.signal(stop, note_stop) for stop in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for stop, handler in before.items():
+                signal.signal(stop, handler)
+
     def drive(self, job: Import, source: Source) -> None:
         if job.status == Status.READING:
             job.save()
-            jobs.read_file(job, source, lambda: self.show_progress(job))
+            jobs.read_file(job, source, lambda: self.after_step(job))
         else:
             self.stderr.write(f"Resuming at {job.settled:,} of {job.total:,}.", str)
             Import.objects.filter(id=job.id, status=Status.PAUSED).update(status=Status.RUNNING)
         while (has_more := jobs.take_turn(job)) or job.status == Status.RUNNING:
-            self.show_progress(job)
+            self.after_step(job)
             if not has_more:
                 time.sleep(1)
 
@@ -110,7 +129,9 @@ class Command(BaseCommand):
             jobs.pause(job)
             self.stderr.write("Paused. Run the same command to resume.", str)
 
-    def show_progress(self, job: Import) -> None:
+    def after_step(self, job: Import) -> None:
+        if self.must_stop:
+            raise KeyboardInterrupt
         if time.monotonic() - self.shown_at >= (1 if sys.stderr.isatty() else PROGRESS_SECONDS):
             self.shown_at = time.monotonic()
             done = f"{job.settled:,} of " if job.status == Status.RUNNING else ""
