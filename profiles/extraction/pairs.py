@@ -15,6 +15,7 @@ from profiles.vocabulary import Relation, language_of, normalised
 
 # Most pairs are plainly unrelated, and need no second opinion.
 SURELY_APART = 0.995
+SYNONYMS_FROM = 0.55
 # "Favourite colour is …" names a place that holds one value; "Likes …" does not.
 SLOT = re.compile(r"favou?rite|\w (?:is|are) …|最|\w是…")
 LISTS = {
@@ -47,8 +48,26 @@ def relation_chances(model: Tagger, earlier: Claim, later: Claim) -> Floats:
     if chances[RELATIONS.index(Relation.COEXIST)] >= SURELY_APART:
         return chances
     odds = np.exp(np.append(np.log(chances), likeness_signals(earlier, later)) @ model.pair_weights)
+    if are_different_items(earlier, later):
+        odds *= [relation not in (Relation.SAME, Relation.REFINES) for relation in RELATIONS]
     blended: Floats = odds / odds.sum()
     return blended
+
+
+def are_different_items(earlier: Claim, later: Claim) -> bool:
+    """Two values in one list, which a merge would make one, however alike the rest of the words."""
+    if earlier.field != later.field or later.field not in LISTS:
+        return False
+    if language_of(earlier.text) != language_of(later.text):
+        return False
+    if holds_value(earlier, later) or holds_value(later, earlier):
+        return False
+    old, new = encoder().embed([earlier.value, later.value])
+    return bool(old @ new < SYNONYMS_FROM or ADDED.search(later.text))
+
+
+def holds_value(claim: Claim, of: Claim) -> bool:
+    return normalised(of.value) in normalised(claim.text)
 
 
 def network_chances(model: Tagger, earlier: Claim, later: Claim) -> Floats:
@@ -61,9 +80,7 @@ def likeness_signals(earlier: Claim, later: Claim) -> Floats:
     frames = [each.text.replace(each.value, "…") for each in both]
     vectors = encoder().embed([*(c.text for c in both), *(c.value for c in both), *frames])
     texts, values, settings = (vectors[::2] * vectors[1::2]).sum(axis=1)
-    old_value, new_value = (normalised(each.value) for each in both)
-    old_in_new = old_value in normalised(later.text)
-    new_in_old = new_value in normalised(earlier.text)
+    old_in_new, new_in_old = holds_value(later, earlier), holds_value(earlier, later)
     overlap = max(values, old_in_new, new_in_old)
     opposed = earlier.polarity != later.polarity
     same_field = earlier.field == later.field

@@ -210,6 +210,7 @@ def test_a_statement_has_a_value_only_if_it_holds_exactly_one():
     [
         ("preference.hobby", "Loves hiking", "Is really into hiking", "same"),
         ("preference.hobby", "Plays tennis", "Plays the violin", "coexist"),
+        ("preference.media", "Reads thrillers", "Reads poetry", "coexist"),
         ("basic.home", "住在北京", "住在成都", "change"),
         ("basic.possessions", "Drives a Fiat", "Now drives a Skoda", "change"),
     ],
