@@ -8,12 +8,12 @@ from rest_framework.response import Response
 from privacy.api.erasures import ErasureSerializer
 from privacy.erasure.requests import change_consents
 from profiles.api.base import ApiView
-from profiles.api.fields import UserQuerySerializer
+from profiles.api.fields import BoundedList, UserQuerySerializer
 from profiles.models import ApiKey
 
 
 def categories(**options: Any) -> s.ListField:
-    return s.ListField(child=s.CharField(max_length=40), max_length=100, **options)
+    return BoundedList(child=s.CharField(max_length=40), max_length=100, **options)
 
 
 class ConsentChangeSerializer(UserQuerySerializer):

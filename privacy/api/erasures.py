@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from privacy.erasure.requests import Channel, Kind, Scope, request_erasure
 from privacy.models import Erasure
 from profiles.api.base import ApiView
-from profiles.api.fields import user_id_field
+from profiles.api.fields import BoundedList, user_id_field
 from profiles.api.schema import CURSOR, page_of
 from profiles.models import ApiKey
 from profiles.models.subjects import subject_lookup
@@ -28,7 +28,7 @@ WHOLE = ("subject", "everything")
 class NewErasureSerializer(s.Serializer[Any]):
     user_id = user_id_field()
     scope = s.ChoiceField([*WHOLE, *TARGETS], default="subject", allow_null=True)
-    memory_ids = s.ListField(child=s.UUIDField(), min_length=1, max_length=10_000, required=False)
+    memory_ids = BoundedList(child=s.UUIDField(), min_length=1, max_length=10_000, required=False)
     field = s.CharField(max_length=60, required=False)
     category = s.CharField(max_length=40, required=False)
     session_id = s.CharField(max_length=255, required=False)

@@ -27,12 +27,12 @@ def parse_json(body: bytes) -> Any:
         raise ParseError(f"The body is not valid JSON: {error}.") from None
     level, count = [parsed], 0
     for _ in range(MAX_DEPTH):
-        containers = (item.values() if isinstance(item, dict) else item for item in level)
-        nested = (c for c in containers if not isinstance(c, str | int | float | None))
-        if not (level := [inner for container in nested for inner in container]):
-            return parsed
-        if (count := count + len(level)) > MAX_VALUES:
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if (count := count + sum(map(len, nested))) > MAX_VALUES:
             raise TooLarge(f"The body holds more than {MAX_VALUES:,} values.")
+        level = [inner for c in nested for inner in (c.values() if isinstance(c, dict) else c)]
+        if not level:
+            return parsed
     raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.")
 
 

@@ -6,7 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from profiles.api.base import ApiView, validated
-from profiles.api.fields import Moment, Probability, Value, optional_text, user_id_field
+from profiles.api.fields import (
+    BoundedList,
+    Moment,
+    Probability,
+    Value,
+    optional_text,
+    user_id_field,
+)
 from profiles.api.intakes import ArrivalSerializer, IntakeSerializer, accepted
 from profiles.api.schema import CURSOR, page_of
 from profiles.intake import reconciliation
@@ -75,7 +82,7 @@ class ReceivedEventSerializer(s.Serializer[Any]):
 
 
 class SentIdsSerializer(s.Serializer[Any]):
-    ids = s.ListField(child=s.CharField(max_length=255), max_length=1000)
+    ids = BoundedList(child=s.CharField(max_length=255), max_length=1000)
 
 
 def items_of(given: dict[str, Any]) -> list[Item]:

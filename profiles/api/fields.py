@@ -54,6 +54,21 @@ class Metadata(serializers.DictField):
         return dict(metadata)
 
 
+class BoundedList(serializers.ListField):
+    """Refuses a long list before checking each item, and stops at the first item at fault."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        if self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        checked = []
+        for index, item in enumerate(data):
+            try:
+                checked.append(self.child.run_validation(item))
+            except serializers.ValidationError as error:
+                raise serializers.ValidationError({str(index): error.detail}) from None
+        return checked
+
+
 class Probability(serializers.FloatField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=0, max_value=1, **options)

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from profiles.api.base import ApiView
-from profiles.api.fields import Moment, optional_text, user_id_field
+from profiles.api.fields import BoundedList, Moment, optional_text, user_id_field
 from profiles.gate.terms import Verdict
 from profiles.intake import queue
 from profiles.intake.messages import Message, accept_messages
@@ -53,15 +53,8 @@ class ArrivalSerializer(s.Serializer[Any]):
 
 
 class MessagesSerializer(ArrivalSerializer):
-    messages = s.ListField(child=MessageSerializer(), min_length=1, max_length=MAX_MESSAGES)
+    messages = BoundedList(child=MessageSerializer(), min_length=1, max_length=MAX_MESSAGES)
     agent = optional_text(100)
-
-    def to_internal_value(self, data: Any) -> Any:
-        # Before each of them is checked, which is what takes time.
-        messages = data.get("messages") if isinstance(data, dict) else None
-        if isinstance(messages, list) and len(messages) > MAX_MESSAGES:
-            raise s.ValidationError({"messages": [f"Send at most {MAX_MESSAGES} in one call."]})
-        return super().to_internal_value(data)
 
 
 class OutcomeSerializer(s.Serializer[Any]):

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from profiles import decisions
 from profiles.api.base import ApiView
 from profiles.api.fields import (
+    BoundedList,
     Metadata,
     Moment,
     Probability,
@@ -48,7 +49,7 @@ class MemoryPartsSerializer(s.Serializer[Any]):
     field = s.CharField(max_length=60, required=False)
     polarity = s.ChoiceField(Polarity.values, required=False)
     scene = optional_text(100)
-    visible_to = s.ListField(child=s.CharField(max_length=100), max_length=50, required=False)
+    visible_to = BoundedList(child=s.CharField(max_length=100), max_length=50, required=False)
     metadata = Metadata(required=False)
     expires_at = Moment(required=False, allow_null=True)
 

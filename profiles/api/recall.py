@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from profiles.api.authentication import find_key_and_subject, secret_in
 from profiles.api.base import ApiView
 from profiles.api.encoding import JsonParser, dump_json, parse_json
-from profiles.api.fields import Probability, UserQuerySerializer, optional_text
+from profiles.api.fields import BoundedList, Probability, UserQuerySerializer, optional_text
 from profiles.api.recall_shapes import GraphSerializer, ProfileSerializer, RecalledSerializer
 from profiles.models import ApiKey, Project, Subject
 from profiles.recall.answering import Ask, profile_of, recall_for
@@ -35,7 +35,7 @@ class GraphQuerySerializer(ProfileQuerySerializer):
 
 class RecallSerializer(ProfileQuerySerializer):
     query = s.CharField(max_length=MAX_QUERY_LENGTH, allow_blank=True)
-    history = s.ListField(
+    history = BoundedList(
         child=s.CharField(max_length=MAX_QUERY_LENGTH, allow_blank=True),
         max_length=MAX_HISTORY,
         required=False,

@@ -68,6 +68,12 @@ def test_a_subject_with_a_huge_queue_is_pushed_back_until_it_is_worked_off(api, 
     ok(api.post("messages", user_id="ada", **said))
 
 
+@pytest.mark.parametrize(("length", "field"), [(1001, "ids"), (1000, "ids.0")])
+def test_a_list_is_refused_by_its_length_or_else_at_its_first_fault(api, length, field):
+    refused = api.post("events/reconciliation", ids=[{}] * length)
+    assert [error["field"] for error in refused.json()["errors"]] == [field]
+
+
 @pytest.mark.parametrize("path", ["nothing", "recall/", "memories/not-an-id", "../v2/recall"])
 def test_an_unknown_path_is_a_problem_detail(api, path):
     answer = api.get(path)

@@ -24,7 +24,7 @@ from tests.support.calls import SAMPLES, UPLOAD, Call, document, rolled_back, so
 from tests.support.furnishing import WORDS, furnish
 from tests.support.routes import ROUTES
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 15))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 ODD_VALUES = [
     *("", " ", "a\0b", "\ud800", "İ" * 60, "NaN", "0001-01-01", "9999-12-31T23:59:59-23:00"),
@@ -50,6 +50,7 @@ def crashes(api):
     def attempt(call, headers=None):
         with rolled_back():
             answer = call.send(api, headers)
+        assert answer.status_code not in (401, 429), "The call did not reach its view."
         if answer.status_code >= 500:
             trace = traceback.format_exception(*answer.exc_info)[-3:] if answer.exc_info else []
             sent = ascii((call.query, call.body, headers))[:500]
@@ -96,7 +97,8 @@ def test_no_generated_request_gets_a_server_error(api, crashes):
             parts = [case.path_parameters or {}, case.query or {}, body]
             parts = [with_real(part, ids) for part in parts] if is_real else parts
             call = Call(case.method, case.path, ids | parts[0], *parts[1:])
-            crashes(replace(call, is_upload=case.media_type == UPLOAD), case.headers)
+            headers = {k: v for k, v in case.headers.items() if k.lower() != "authorization"}
+            crashes(replace(call, is_upload=case.media_type == UPLOAD), headers)
 
         fuzz()
 

@@ -13,7 +13,7 @@ from memsteward.integrations.mem0.base import MAX_PAGE_SIZE, OWNERS, Mem0View, S
 from memsteward.integrations.mem0.filters import Filter, parse_filters
 from memsteward.integrations.mem0.shapes import as_mem0
 from profiles.api.base import validated
-from profiles.api.fields import Probability
+from profiles.api.fields import BoundedList, Probability
 from profiles.api.recall import MAX_QUERY_LENGTH
 from profiles.models import Memory, Project, Subject
 from profiles.models.subjects import subject_lookup
@@ -24,7 +24,7 @@ from profiles.vocabulary import Status
 
 
 class ListingSerializer(s.Serializer[Any]):
-    fields = s.ListField(child=s.CharField(), default=list)  # type: ignore[assignment]
+    fields = BoundedList(child=s.CharField(), default=list)  # type: ignore[assignment]
     show_expired = s.BooleanField(default=False)
 
 

@@ -16,7 +16,7 @@ from memsteward.integrations.mem0 import shapes
 from memsteward.integrations.mem0.base import INCIDENTAL, OWNERS, Mem0View, Scope, refuse_options
 from profiles import decisions
 from profiles.api.base import validated
-from profiles.api.fields import Metadata, Moment, user_id_field
+from profiles.api.fields import BoundedList, Metadata, Moment, user_id_field
 from profiles.api.intakes import MAX_MESSAGES, MessageSerializer
 from profiles.api.memories import settable
 from profiles.edits import Actor, editing, editing_user
@@ -76,7 +76,7 @@ class AddSerializer(s.Serializer[Any]):
     async_mode = s.BooleanField(default=False)
     timestamp = Timestamp(default=None)
     expiration_date = LastDay(default=None)
-    deduced_memories = s.ListField(child=s.CharField(), max_length=MAX_MESSAGES, default=list)
+    deduced_memories = BoundedList(child=s.CharField(), max_length=MAX_MESSAGES, default=list)
 
 
 class UpdateSerializer(s.Serializer[Any]):

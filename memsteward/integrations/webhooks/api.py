@@ -15,6 +15,7 @@ from memsteward.integrations.webhooks import endpoints
 from memsteward.integrations.webhooks.events import acknowledgement_proof
 from privacy.erasure import recipients
 from profiles.api.base import ApiView
+from profiles.api.fields import BoundedList
 from profiles.api.problems import CONTENT_TYPE, problem
 from profiles.api.schema import CURSOR, page_of
 from profiles.models import ApiKey
@@ -26,7 +27,7 @@ class WebhookSerializer(s.Serializer[Any]):
     id = s.UUIDField(read_only=True)
     name = s.CharField(max_length=100, help_text="Shown on the public page of a receipt.")
     url = s.CharField(max_length=1000)
-    events = s.ListField(child=s.ChoiceField(Webhook.Event.values), min_length=1, max_length=20)
+    events = BoundedList(child=s.ChoiceField(Webhook.Event.values), min_length=1, max_length=20)
     paused = s.BooleanField(read_only=True)
     created_at = s.DateTimeField(read_only=True)
 
