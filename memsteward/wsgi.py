@@ -1,5 +1,7 @@
+import gc
 import io
 import os
+import sys
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -19,6 +21,10 @@ from profiles.recall import upkeep  # noqa: E402
 get_resolver().reverse_dict  # noqa: B018 - imports every view
 warm_up()
 upkeep.start()
+# A thread back from the encoder or the database would otherwise wait up to 5 ms for its turn.
+sys.setswitchinterval(0.0002)
+# Opening a subject makes thousands of objects and few cycles, so collecting often only pauses.
+gc.set_threshold(50_000, 20, 20)
 request_started.connect(drop_dead_connections)
 
 

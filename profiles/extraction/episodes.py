@@ -46,7 +46,9 @@ UNREAL = re.compile(
 )
 SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]?")
 ORDINALS = [
-    re.compile(rf"(?:the )?{words}(?: (?:one|option|place))?|(?:option|number) {n}|{han}[个家款种]?", re.I)
+    re.compile(
+        rf"(?:the )?{words}(?: (?:one|option|place))?|(?:option|number) {n}|{han}[个家款种]?", re.I
+    )
     for n, words, han in zip(
         (1, 2, 3, 4, 5, 0),
         ("first", "second", "third", "fourth", "fifth", "last"),

@@ -41,7 +41,8 @@ def added_fields(policy: Policy) -> dict[str, FieldSpec]:
     return {
         field: spec
         for field, spec in policy.fields.items()
-        if field not in (*default_policy().fields, EPISODE_FIELD) and Source.STATED in spec.allowed_sources
+        if field not in (*default_policy().fields, EPISODE_FIELD)
+        and Source.STATED in spec.allowed_sources
     }
 
 

@@ -8,7 +8,7 @@ from math import ceil
 from typing import Self
 
 from profiles import decay
-from profiles.models import Memory
+from profiles.models import Evidence, Memory
 from profiles.policy.schema import Policy
 from profiles.recall.holdout import is_hard_limit
 from profiles.recall.keywords import Terms, terms_of
@@ -44,6 +44,8 @@ class Item:
     has_faded: bool
     # Before feedback.
     weight: float
+    # Still sealed. None until it has been fetched.
+    evidence: list[Evidence] | None = None
 
     @classmethod
     def of(cls, opened: Memory, vector: Vector, policy: Policy, now: datetime) -> Self:

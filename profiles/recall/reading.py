@@ -15,7 +15,7 @@ from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
 from profiles.recall.items import Item
 from profiles.recall.portrait import Json, Portrait, Viewpoint
-from profiles.recall.snapshots import evidence_of
+from profiles.recall.snapshots import fetch_evidence
 from profiles.recall.weighing import Signal
 
 Key = TypeVar("Key")
@@ -84,13 +84,13 @@ class Reading:
         """In the API's shape. Evidence is opened only for what is recalled, and then once."""
         kept = self.kept
         new = [item for item in items if item not in kept.presented]
-        stored = [item.memory for item in new if item.memory.sealed]
-        evidence = evidence_of(kept.snapshot.ring, stored) if stored else {}
+        fetch_evidence([item for item in new if item.memory.sealed])
         fresh = {}
         for item in new:
             memory = item.memory
             rivals = [rival.id for rival in kept.snapshot.rivals.get(memory.id, ())]
-            fresh[item] = memory_json(memory, kept.policy, evidence.get(memory.id, ()), rivals)
+            evidence = kept.snapshot.ring.open_all(item.evidence or ())
+            fresh[item] = memory_json(memory, kept.policy, evidence, rivals)
             if memory.sealed:
                 kept.presented[item] = fresh[item]
         return [fresh.get(item) or kept.presented[item] for item in items]

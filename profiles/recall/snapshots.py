@@ -22,6 +22,8 @@ from profiles.sealing import KEY_ID_SIZE, Keyring
 
 # Every change seals a memory anew, so its nonce names one version of one row.
 NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
+# Up to here, one query for all the evidence costs less than one for each recall's.
+FEW_MEMORIES = 100
 
 
 def recallable() -> MemoryQuerySet:
@@ -96,6 +98,8 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
         for memory, vector in zip(opened, embeddings, strict=True)
         if vector is not None
     ]
+    if len(snapshot.items) <= FEW_MEMORIES:
+        fetch_evidence(snapshot.items)
     # One order however they were loaded, so that equal weights give the same context.
     snapshot.items.sort(key=lambda item: item.memory.said_at, reverse=True)
     for row in RIVALS.rows(subject=subject_id):
@@ -109,10 +113,11 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
     return snapshot
 
 
-def evidence_of(ring: Keyring, memories: Sequence[Memory]) -> dict[UUID, list[Evidence]]:
-    found: dict[UUID, list[Evidence]] = {memory.id: [] for memory in memories}
-    rows = EVIDENCE.rows(some=list(found)) if found else []
-    opened = ring.open_all(instance(Evidence, row) for row in rows)
-    for each in sorted(opened, key=lambda each: each.said_at):
+def fetch_evidence(items: Sequence[Item]) -> None:
+    found: dict[UUID, list[Evidence]] = {i.memory.id: [] for i in items if i.evidence is None}
+    for row in EVIDENCE.rows(some=list(found)) if found else []:
+        each = instance(Evidence, row)
         found[each.memory_id].append(each)
-    return found
+    for item in items:
+        if item.memory.id in found:
+            item.evidence = sorted(found[item.memory.id], key=lambda each: each.said_at)

@@ -74,4 +74,8 @@ def test_a_user_reads_corrects_controls_and_erases_their_memories(
 
     run_worker()
     page.reload()
-    expect(page.get_by_text(Erasure.objects.get(scope="subject").receipt)).to_be_attached()
+    expect(page.get_by_role("heading", name="How it was checked")).to_be_visible()
+    assert (
+        page.request.get(f"{page.url}receipt.jws").text()
+        == Erasure.objects.get(scope="subject").receipt
+    )
