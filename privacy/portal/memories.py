@@ -35,9 +35,9 @@ def show(request: PortalRequest, *, status: int = 200, **unsaved: object) -> Htt
     search = typed(request, "search", required=False)
     found = listing.find(subject, policy, language, search)
     shown = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
+    context: dict[str, object] = {
         "page": shown,
-        "sections": listing.sections(shown.object_list, policy, language),
+        "sections": listing.sections(list(shown), policy, language),
         "search": search,
     }
     if request.htmx:

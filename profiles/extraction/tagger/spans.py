@@ -10,7 +10,7 @@ INSIDE_WORD = re.compile(
     rf"(?<={LATIN})(?:{LATIN}|['’-]{LATIN})|(?<={LATIN}['’-]){LATIN}|(?<=\d)[.,:]\d|(?<=\d[.,:])\d"
 )
 LONGEST_WORD = 24
-BRACKETS = ("《》", "“”", "「」", "()", "（）")
+BRACKETS = {"《": "》", "“": "”", "「": "」", "(": ")", "（": "）"}
 DANGLING = re.compile(
     r"(?:\b(?:of|for|with|to|and|or|the|an?|in|at|my|that|about|very|too|than|from)|[和跟与对在把])$"
 )
@@ -37,7 +37,7 @@ def tidy_span(text: str, start: int, end: int) -> Span:
     for _ in range(LONGEST_WORD):
         start -= is_inside_word(text, start)
         end += is_inside_word(text, end)
-    for opener, closer in BRACKETS:
+    for opener, closer in BRACKETS.items():
         unclosed = text.count(opener, start, end) - text.count(closer, start, end)
         end += unclosed > 0 and text.startswith(closer, end)
         start -= unclosed < 0 and text.endswith(opener, 0, start)

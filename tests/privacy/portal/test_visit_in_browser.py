@@ -75,7 +75,5 @@ def test_a_user_reads_corrects_controls_and_erases_their_memories(
     run_worker()
     page.reload()
     expect(page.get_by_role("heading", name="How it was checked")).to_be_visible()
-    assert (
-        page.request.get(f"{page.url}receipt.jws").text()
-        == Erasure.objects.get(scope="subject").receipt
-    )
+    signed = Erasure.objects.get(scope="subject").receipt
+    assert page.request.get(f"{page.url}receipt.jws").text().strip() == signed
