@@ -1,5 +1,6 @@
 """Make the manual's pictures from the demo: uv run python -m docs.screenshots"""
 
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,6 +22,11 @@ def main() -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             console = browser.new_page(viewport={"width": 1280, "height": 760})
             stack.sign_in(console)
+            console.get_by_role("link", name="Choose a password").click()
+            password = secrets.token_urlsafe()
+            for field in console.locator("input[type=password]").all():
+                field.fill(password)
+            console.locator("main button.primary").click()
             for name in ("Queue", "Insights"):
                 console.get_by_role("link", name=name, exact=True).first.click()
                 console.wait_for_load_state("networkidle")

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import translation
 
 from memsteward.metrics import REQUEST_SECONDS
 
@@ -32,7 +33,9 @@ def machine_shortcut(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith(prefixes):
-            return get_response(request)
+            # Or a page's language would stay with this thread, and word the next API error.
+            with translation.override(settings.LANGUAGE_CODE):
+                return get_response(request)
         response = call_view(request)
         if isinstance(response, HttpResponse):
             response.headers.setdefault("Content-Length", str(len(response.content)))

@@ -16,6 +16,8 @@ from profiles.text.topics import mentions_topic
 from profiles.vocabulary import ADMITTED, LIVE, Status, normalised
 from profiles.writes import readmit
 
+# Hiding a whole profile on a misreading costs too much for an even chance to do it.
+ERASE_FROM = 0.7
 # A description names the memories closest to it, if any is close at all.
 NAMED_FROM = 0.5
 NAMED_WITHIN = 0.08
@@ -61,7 +63,8 @@ def why_ignored(request: Candidate, origin: Origin, policy: Policy) -> Reason | 
         return Reason.IMPORTED_REQUEST
     if request.flags & {Flag.NOT_REAL, Flag.PLANTED, Flag.OTHER_PERSON}:
         return Reason.NOT_REAL
-    return Reason.TOO_UNSURE if request.confidence < policy.limits.drop_below else None
+    floor = ERASE_FROM if Flag.ERASE in request.flags else policy.limits.drop_below
+    return Reason.TOO_UNSURE if request.confidence < floor else None
 
 
 def obey(edit: Edit, request: Candidate, origin: Origin) -> tuple[Verdict, Reason]:

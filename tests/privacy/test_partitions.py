@@ -64,7 +64,8 @@ def test_a_long_reader_delays_the_receipt_and_is_not_disturbed(api, monkeypatch)
 
 @pytest.mark.django_db(transaction=True)
 def test_backups_succeed_while_partitions_are_being_rewritten(api, tmp_path):
-    memory = api.write("basic.home", "Lyon")
+    api.write("basic.home", "Lyon")
+    before = working_copies()
     done = threading.Event()
 
     def keep_rewriting():
@@ -82,4 +83,4 @@ def test_backups_succeed_while_partitions_are_being_rewritten(api, tmp_path):
             done.set()
         rewriting.result()
 
-    assert working_copies() == {memory["id"]}
+    assert working_copies() == before

@@ -193,6 +193,7 @@ def test_erasing_everything_needs_the_tick_and_leads_to_the_receipt(api, visitor
 def test_a_chinese_speaker_gets_the_page_in_chinese(api):
     api.say("我住在苏州")
     assert "你告诉我们的" in Visitor(api).page()
+    assert "Not stored" in api.post("memories", user_id="ada", text="my password is Fake-123").text
 
 
 def test_queries_do_not_grow_with_the_page(api, visitor, django_assert_max_num_queries):

@@ -56,7 +56,7 @@ def test_an_episode_leaves_tastes_and_other_episodes_standing(keeping):
 
 def test_an_episode_is_screened_like_any_candidate(keeping):
     keeping.say("I booked the flat with card 4111 1111 1111 1111.")
-    keeping.say("I have diabetes. I bought insulin.")
+    keeping.say("I have diabetes. I ordered a pizza.")
     assert episodes(keeping) == []
     assert [memory["hold"] for memory in episodes(keeping, "pending")] == ["consent"]
 
