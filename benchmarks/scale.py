@@ -6,6 +6,7 @@ uv run python -m benchmarks.scale [--subjects 20000]
 import argparse
 import itertools
 import json
+import logging
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -185,6 +186,7 @@ def footprint(site: Site) -> dict[str, float]:
 
 
 def main(subjects: int) -> None:
+    logging.getLogger("memsteward.request").setLevel(logging.WARNING)
     columns = []
     with harness.installation() as site:
         partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
