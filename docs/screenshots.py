@@ -23,10 +23,12 @@ def main() -> None:
             console = browser.new_page(viewport={"width": 1280, "height": 760})
             stack.sign_in(console)
             console.get_by_role("link", name="Choose a password").click()
+            console.locator("input[type=password]").first.wait_for()
             password = secrets.token_urlsafe()
             for field in console.locator("input[type=password]").all():
                 field.fill(password)
-            console.locator("main button.primary").click()
+            console.locator("input[type=password]").last.press("Enter")
+            console.get_by_text("Your password is set.").wait_for()
             for name in ("Queue", "Insights"):
                 console.get_by_role("link", name=name, exact=True).first.click()
                 console.wait_for_load_state("networkidle")
