@@ -23,7 +23,7 @@ def main() -> None:
             console = browser.new_page(viewport={"width": 1280, "height": 760})
             stack.sign_in(console)
             console.get_by_role("link", name="Choose a password").click()
-            console.locator("input[type=password]").first.wait_for()
+            console.get_by_label("Email").fill("admin@example.com")
             password = secrets.token_urlsafe()
             for field in console.locator("input[type=password]").all():
                 field.fill(password)
