@@ -65,10 +65,11 @@ class Prepared:
     """Any moment in the querysets stands for the time of each run.
 
     Of several querysets, each later one adds its columns to the first's, or nulls.
+    Without `keep_plan`, Postgres plans each run for its own values.
     """
 
-    def __init__(self, *builders: Callable[[], QuerySet[Any, Any]]) -> None:
-        self.builders = builders
+    def __init__(self, *builders: Callable[[], QuerySet[Any, Any]], keep_plan: bool = True) -> None:
+        self.builders, self.keep_plan = builders, keep_plan
 
     @cached_property
     def compiled(self) -> tuple[str, list[Any]]:
@@ -85,7 +86,8 @@ class Prepared:
     def rows(self, **values: Any) -> list[tuple[Any, ...]]:
         sql, slots = self.compiled
         values["now"] = timezone.now()
-        return run(sql, [values[each.name] if type(each) is Slot else each for each in slots])
+        parameters = [values[each.name] if type(each) is Slot else each for each in slots]
+        return run(sql, parameters, prepare=self.keep_plan)
 
 
 @cache

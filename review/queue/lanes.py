@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices, Value
+from django.db.models.expressions import Combinable
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -78,6 +79,11 @@ def time_allowed(policy: Policy, harm: int) -> timedelta:
     return (review.high_harm_due, review.medium_harm_due, review.low_harm_due)[harm - 1]
 
 
+def before(now: datetime, span: timedelta) -> Combinable:
+    """Left for Postgres to subtract: in a prepared query, every moment is the time of the run."""
+    return Value(now) - span
+
+
 def lanes(project: Project, filters: Filters) -> list[Lane]:
     now = timezone.now()
     every = [*candidate_lanes(project, now)] if filters.kind in ("", Kind.CANDIDATE) else []
@@ -111,7 +117,7 @@ def candidate_lanes(project: Project, now: datetime) -> Iterator[Lane]:
     yield lane(Harm.MEDIUM, Hold.CONFLICT, unopposed)
     ordinary = lane(Harm.LOW, Hold.DOUBT, ~guarded, ~sensitive)
     if policy.review.daily_budget:
-        in_time = Q(created_at__gt=now - policy.review.low_harm_due)
+        in_time = Q(created_at__gt=before(now, policy.review.low_harm_due))
         yield ordinary.where(in_time)
         yield replace(ordinary.where(~in_time), stage=Stage.WITH_USER)
     else:
@@ -140,7 +146,8 @@ def other_lanes(project: Project, now: datetime) -> Iterator[Lane]:
     # Ahead of the ordinary doubts, or a backlog would stop all measuring.
     readable = Q(turn=None, memory__hidden_at=None) | Q(turn__sealed__gt=b"")
     audits = Lane(Kind.AUDIT, Harm.MEDIUM, Sample.objects.all())
-    yield audits.where(ours, readable, created_at__gt=now - SAMPLE_LIFE, ruling__undone_at=None)
+    recent = Q(created_at__gt=before(now, SAMPLE_LIFE))
+    yield audits.where(ours, readable, recent, ruling__undone_at=None)
 
 
 def ticketed(*conditions: Q) -> Exists:
@@ -176,7 +183,7 @@ def narrowed(lane: Lane, filters: Filters, policy: Policy, now: datetime) -> Lan
     columns = {lane.claim + name: getattr(filters, name) for name in names}
     columns |= {"subject": filters.subject_id, "id": filters.item_id}
     if filters.overdue:
-        columns["created_at__lte"] = now - time_allowed(policy, lane.harm)
+        columns["created_at__lte"] = before(now, time_allowed(policy, lane.harm))
     lane = lane.where(**{column: value for column, value in columns.items() if value})
     if filters.leased is not None:
         theirs = ticketed(Q(leased_until__gt=now), ~Q(holder=filters.reviewer_id))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -13,9 +13,9 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from profiles.models import Project
+from profiles.prepared import Prepared
 from review.models import Harm, Kind
 from review.queue.lanes import Filters, Lane, Stage, lanes, time_allowed
-from review.queue.prepared import Prepared
 
 EVERYTHING_OPEN = Filters()
 CLAIM_COLUMNS = ("field", "source", "rule_id", "extractor", "language", "confidence")
@@ -93,8 +93,8 @@ def waiting(
 ) -> list[Item]:
     """By harm and then due date, or else by age, in one query."""
     if filters.item_id or filters.subject_id:
-        query = heads(lanes(project, filters), limit)
-        rows = [] if query is None else list(query)
+        chosen = lanes(project, filters)
+        rows = list(heads(chosen, limit)) if chosen else []
     else:
         prepared = prepared_heads(project, project.policy_version, filters, limit)
         rows = prepared.rows() if prepared else []
@@ -108,8 +108,10 @@ def waiting(
 def prepared_heads(
     project: Project, policy_version: int, filters: Filters, limit: int
 ) -> Prepared | None:
-    query = heads(lanes(project, filters), limit)
-    return None if query is None else Prepared.of(query, timezone.now())
+    """Building this query costs more than running it."""
+    chosen = lanes(project, filters)
+    # A plan made without the values could not use the lanes' partial indexes.
+    return Prepared(partial(heads, chosen, limit), keep_plan=False) if chosen else None
 
 
 def find(project: Project, item_id: UUID, kind: str = "") -> Item | None:
@@ -128,13 +130,11 @@ def first_of(
         chosen = [
             lane.where(later) if lane.harm == harm else lane for lane in chosen if lane.harm >= harm
         ]
-    query = heads(chosen, limit)
-    return [] if query is None else in_order(project, query)[:limit]
+    return in_order(project, heads(chosen, limit))[:limit] if chosen else []
 
 
-def heads(chosen: Sequence[Lane], limit: int) -> QuerySet[Any, Any] | None:
-    firsts = [columns(lane).order_by("created_at", "id")[:limit] for lane in chosen]
-    return together(firsts) if firsts else None
+def heads(chosen: Sequence[Lane], limit: int) -> QuerySet[Any, Any]:
+    return together([columns(lane).order_by("created_at", "id")[:limit] for lane in chosen])
 
 
 def in_order(project: Project, rows: Iterable[Any]) -> list[Item]:
