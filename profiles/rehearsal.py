@@ -14,15 +14,13 @@ from profiles.extraction.episodes import with_episodes
 from profiles.extraction.interface import Extractor
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Origin, Standing, Verdict
-from profiles.intake.messages import Message
+from profiles.intake.masking import masked_texts
+from profiles.intake.messages import Message, spoken_in
 from profiles.intake.reading import origin_of, read_turns, utterances
 from profiles.models import Intake, Memory, Session, Turn
 from profiles.policy.schema import Policy
 from profiles.reasons import Reason
 from profiles.sealing import Keyring
-from profiles.text.pasted import strip_recalled
-from profiles.text.secrets import mask_secrets
-from profiles.text.topics import mask_topics
 from profiles.vectors import Vector, embed
 from profiles.vocabulary import Status
 
@@ -52,15 +50,13 @@ def rehearse(
 ) -> Rehearsal:
     """One session of a user of whom nothing is known."""
     extractor, now, session = extractor or local_extractor(), timezone.now(), Session()
-    turns, asked = [], ""
-    for message in messages:
-        turn = Turn(role=message.role, session=session)
-        text = mask_secrets(strip_recalled(message.text), asked=asked).text
-        turn.content = {"text": mask_topics(text, policy.blocked_topics)}
-        asked = turn.text if message.role == Turn.Role.ASSISTANT else ""
-        turns.append(turn)
+    standing = Standing(policy=policy, now=now, consents=list(consents))
+    spoken = spoken_in(messages)
+    turns = [Turn(role=message.role, session=session) for message in spoken]
+    for turn, text in zip(turns, masked_texts(spoken, standing)[0], strict=True):
+        turn.content = {"text": text}
     heard = list(utterances(turns).values())
-    draft = Draft(Standing(policy=policy, now=now, consents=list(consents)), uuid4())
+    draft = Draft(standing, uuid4())
     origin = Origin(said_at=now, session=session, extractor=extractor.version)
     steps = [
         (utterance.text, steps_of(draft, with_episodes(utterance, candidates, policy), origin))

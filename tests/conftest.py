@@ -6,9 +6,11 @@ import shutil
 import pytest
 import redis
 from django.conf import settings
+from django.db import connection
 
 from memsteward.embedded import postgres, valkey
 from memsteward.home import Home
+from profiles import vectors
 from profiles.projects import ensure_project
 from tests.support.stack import Stack
 
@@ -64,6 +66,17 @@ def _empty_redis(redis_client):
 @pytest.fixture(autouse=True)
 def _empty_ledger():
     shutil.rmtree(settings.LEDGER_DIR, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def _empty_working_vectors(request, django_db_blocker):
+    """After a test that commits, Django empties only the tables that have a model."""
+    yield
+    marker = request.node.get_closest_marker("django_db")
+    by_fixture = {"transactional_db", "live_server"} & set(request.fixturenames)
+    if by_fixture or (marker and marker.kwargs.get("transaction")):
+        with django_db_blocker.unblock(), connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {vectors.TABLE}")
 
 
 @pytest.fixture

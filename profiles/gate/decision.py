@@ -66,11 +66,9 @@ def refusal(
 
 
 def is_blocked(claim: Memory, standing: Standing) -> bool:
-    policy = standing.policy
     names = {claim.field, claim.field.rpartition(".")[2], claim.sensitivity}
-    if names & {*policy.blocked_fields, *policy.blocked_topics, *standing.blocked}:
-        return True
-    return mentions_topic(claim.text, [*policy.blocked_topics, *standing.blocked])
+    by_name = bool(names & standing.blocked_names)
+    return by_name or mentions_topic(claim.text, standing.blocked_topics)
 
 
 def decide(

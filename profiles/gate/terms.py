@@ -61,6 +61,16 @@ class Standing:
             learning_paused=opened.learning_paused,
         )
 
+    @property
+    def blocked_topics(self) -> list[str]:
+        """The policy's and the user's own, to be looked for as words."""
+        return [*self.policy.blocked_topics, *self.blocked]
+
+    @property
+    def blocked_names(self) -> set[str]:
+        """Any of these may name a field, an event's key or a sensitive category."""
+        return {*self.policy.blocked_fields, *self.blocked_topics}
+
 
 @dataclass(frozen=True)
 class Match:

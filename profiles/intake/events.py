@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from profiles import tombstones
 from profiles.candidates import HABIT_FIELD, Candidate, Flag
 from profiles.ciphers import keyed_hash
 from profiles.edits import PIPELINE, Edit, editing_user
+from profiles.gate.terms import Standing
 from profiles.intake import queue
-from profiles.intake.sessions import GIFT_SCENE, mark_for_others, session_at
+from profiles.intake.sessions import mark_for_others, session_at
+from profiles.intake.turns import next_turn
 from profiles.models import Event, Intake, Project, Subject, Turn
 from profiles.policy.schema import Policy, Wording
 from profiles.reasons import Reason
 from profiles.statements import Statement, candidates_of, target_field
 from profiles.text.secrets import mask_secrets
-from profiles.text.topics import mask_topics
+from profiles.text.topics import mentions_topic
 from profiles.vocabulary import HAN, Language, Polarity, Source
 
 WEEKEND = Wording(en="{} at weekends", zh="常在周末{}")
@@ -99,7 +101,7 @@ def store(
     edit: Edit, event: Happening, fingerprint: bytes, session_id: str | None, scene: str
 ) -> Intake:
     subject, at = edit.subject, min(event.at or edit.now, edit.now)
-    items, reasons = savable_items(edit, event)
+    items, reasons = savable_items(event, edit.standing)
     intake = Intake.objects.create(
         project=subject.project,
         subject=subject,
@@ -108,24 +110,17 @@ def store(
         received_at=edit.now,
     )
     session = session_at(edit, session_id, at)
-    if event.gift_session or scene == GIFT_SCENE:
+    if event.gift_session:
         mark_for_others(session)
-    subject.turn_count += 1
-    turn = Turn(subject=subject, intake=intake, session=session, position=subject.turn_count)
-    turn.role, turn.fingerprint, turn.at, turn.received_at = (
-        Turn.Role.EVENT,
-        fingerprint,
-        at,
-        edit.now,
-    )
     content = {
         "type": event.type,
         "items": [asdict(item) for item in items],
-        "activity": "" if subject.learning_paused else mask_secrets(event.activity).text,
+        "activity": savable_activity(event, edit.standing),
         "for_someone_else": event.for_someone_else,
-        "utc_offset": (at.utcoffset() or timedelta(0)).total_seconds(),
     }
-    edit.ring.seal(turn, content).save(force_insert=True)
+    next_turn(
+        edit, intake, session, role=Turn.Role.EVENT, fingerprint=fingerprint, at=at, content=content
+    ).save(force_insert=True)
     record = Event(
         project=subject.project,
         subject=subject,
@@ -140,21 +135,24 @@ def store(
     return intake
 
 
-def savable_items(edit: Edit, event: Happening) -> tuple[list[Item], list[Reason]]:
-    policy = edit.policy
-    topics = [*policy.blocked_topics, *edit.opened_subject.blocked]
-    blocked = {*policy.blocked_fields, *topics}
+def savable_activity(event: Happening, standing: Standing) -> str:
+    if standing.learning_paused or mentions_topic(event.activity, standing.blocked_topics):
+        return ""
+    return mask_secrets(event.activity).text
+
+
+def savable_items(event: Happening, standing: Standing) -> tuple[list[Item], list[Reason]]:
+    policy = standing.policy
     kept, reasons = [], []
     for item in event.items:
         labelled = f"{item.key.replace('_', ' ')}: {item.value}"
         target = target_field(statement_of(item, event.type), policy)
-        if edit.subject.learning_paused:
+        names = {item.key, target, target.rpartition(".")[2], policy.spec(target).sensitivity}
+        if standing.learning_paused:
             reasons.append(Reason.PAUSED)
         elif mask_secrets(labelled).kinds:
             reasons.append(Reason.SECRET)
-        elif blocked & {item.key, target, target.rpartition(".")[2]} or (
-            mask_topics(item.value, topics) != item.value
-        ):
+        elif names & standing.blocked_names or mentions_topic(item.value, standing.blocked_topics):
             reasons.append(Reason.BLOCKED)
         elif target not in policy.fields:
             # An event often carries more than the schema wants; the rest is not ours to keep.

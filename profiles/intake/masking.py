@@ -1,54 +1,64 @@
 """Take out of a turn what must never be saved or sent to a model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from profiles.edits import Edit
 from profiles.extraction.interface import Utterance
 from profiles.extraction.local import local_extractor
 from profiles.forgetting import is_request
+from profiles.gate.terms import Standing
 from profiles.models import Turn
+from profiles.policy.schema import Policy
 from profiles.reasons import Reason
-from profiles.text.secrets import mask_secrets
+from profiles.text.secrets import Masked, asks_for_secret, mask_secrets
 from profiles.text.topics import BLOCKED_MASK, mask_topics
 
 
-def masked_texts(edit: Edit, turns: Sequence[tuple[str, str]]) -> tuple[list[str], list[Reason]]:
-    """Each (role, text) as it may be saved, and the reasons for whatever was masked."""
-    policy = edit.policy
-    topics = [*policy.blocked_topics, *edit.opened_subject.blocked]
+@dataclass(frozen=True)
+class Spoken:
+    role: str
+    text: str
+
+    @cached_property
+    def masked(self) -> Masked:
+        """Without the secrets that show in it alone, whatever was said before."""
+        return mask_secrets(self.text)
+
+    def masked_after(self, asked: str) -> Masked:
+        return mask_secrets(self.text, asked) if asks_for_secret(asked) else self.masked
+
+
+def masked_texts(
+    turns: Sequence[Spoken], standing: Standing, asked: str = ""
+) -> tuple[list[str], list[Reason]]:
+    """Each turn's text as it may be saved, and the reasons for whatever was masked.
+
+    `asked` is the assistant's turn before the first.
+    """
     texts: list[str] = []
     reasons: dict[Reason, None] = {}
-    asked = last_question(edit) if turns and turns[0][0] == Turn.Role.USER else ""
-    for role, text in turns:
-        masked = mask_secrets(text, asked=asked)
-        allowed = mask_topics(masked.text, topics)
-        if edit.subject.learning_paused:
-            allowed = only_requests(edit, allowed) if role == Turn.Role.USER else ""
+    for turn in turns:
+        masked, by_user = turn.masked_after(asked), turn.role == Turn.Role.USER
+        allowed = mask_topics(masked.text, standing.blocked_topics)
+        if standing.learning_paused:
+            allowed = only_requests(allowed, standing.policy) if by_user else ""
             reasons[Reason.PAUSED] = None
-        elif role == Turn.Role.USER:
-            allowed = mask_claims(
-                edit, Utterance(allowed, asked), {*policy.blocked_fields, *topics}
-            )
+        elif by_user:
+            allowed = mask_claims(Utterance(allowed, asked), standing)
         if masked.kinds:
             reasons[Reason.SECRET] = None
-        if allowed != masked.text and not edit.subject.learning_paused:
+        if allowed != masked.text and not standing.learning_paused:
             reasons[Reason.BLOCKED] = None
         texts.append(allowed)
-        asked = allowed if role == Turn.Role.ASSISTANT else ""
+        # Not as it is saved: a question that is masked for its topic still gets its answer.
+        asked = "" if by_user else masked.text
     return texts, list(reasons)
 
 
-def last_question(edit: Edit) -> str:
-    """The assistant's turn that ended the previous call, if one did."""
-    if not edit.subject.turn_count:
-        return ""
-    last = edit.subject.turns.filter(position=edit.subject.turn_count, role=Turn.Role.ASSISTANT)
-    return "".join(turn.text for turn in edit.ring.open_all(last))
-
-
-def mask_claims(edit: Edit, utterance: Utterance, blocked: set[str]) -> str:
+def mask_claims(utterance: Utterance, standing: Standing) -> str:
     """A blocked field or category has no fixed words, so the local extractor finds its claims."""
-    policy, text = edit.policy, utterance.text
+    policy, text, blocked = standing.policy, utterance.text, standing.blocked_names
     fields = {policy.field_named(name) for name in blocked} - {None}
     categories = blocked & policy.categories.keys()
     if not fields and not categories:
@@ -66,7 +76,7 @@ def mask_claims(edit: Edit, utterance: Utterance, blocked: set[str]) -> str:
     return text
 
 
-def only_requests(edit: Edit, text: str) -> str:
+def only_requests(text: str, policy: Policy) -> str:
     """While learning is paused nothing is saved, but a request to forget must still be heard."""
-    candidates = local_extractor().extract([Utterance(text)], edit.policy)[0]
+    candidates = local_extractor().extract([Utterance(text)], policy)[0]
     return text if any(map(is_request, candidates)) else ""

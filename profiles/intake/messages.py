@@ -9,22 +9,20 @@ from profiles import tombstones
 from profiles.ciphers import keyed_hash
 from profiles.edits import PIPELINE, Edit, editing_user
 from profiles.intake import queue
-from profiles.intake.masking import masked_texts
+from profiles.intake.masking import Spoken, masked_texts
 from profiles.intake.overlap import resent_length
-from profiles.intake.sessions import GIFT_SCENE, mark_for_others, session_at, session_lookup
+from profiles.intake.sessions import session_at, session_lookup
+from profiles.intake.turns import next_turn
 from profiles.models import Intake, Project, Session, Turn
 from profiles.reasons import Reason
 from profiles.text.pasted import strip_recalled
-from profiles.text.secrets import mask_secrets
 from profiles.vocabulary import language_of
 
 OVERLAP_REACH = 400
 
 
 @dataclass(frozen=True)
-class Message:
-    role: str
-    text: str
+class Message(Spoken):
     id: str | None = None
     at: datetime | None = None
     # For the memories that come of it: the caller's metadata, and when they expire.
@@ -50,13 +48,7 @@ def accept_messages(
     caller_waits: bool = False,
 ) -> Intake:
     """With `caller_waits` no worker is told: the caller goes on to `processing.process_queue`."""
-    # System prompts and tool output are nobody's words about themselves, and are never saved.
-    spoken = [
-        replace(message, text=text)
-        for message in messages
-        if message.role in (Turn.Role.USER, Turn.Role.ASSISTANT)
-        and (text := strip_recalled(message.text)).strip()
-    ]
+    spoken = spoken_in(messages)
     try:
         with editing_user(project, user_id, PIPELINE) as edit:
             subject = edit.subject
@@ -81,6 +73,16 @@ def accept_messages(
         return queue.ignored(project, Reason.ERASED)
 
 
+def spoken_in(messages: Sequence[Message]) -> list[Message]:
+    """System prompts and tool output are nobody's words about themselves, and are never saved."""
+    return [
+        replace(message, text=text)
+        for message in messages
+        if message.role in (Turn.Role.USER, Turn.Role.ASSISTANT)
+        and (text := strip_recalled(message.text)).strip()
+    ]
+
+
 def by_user(arrival: Arrival) -> bool:
     return arrival.message.role == Turn.Role.USER
 
@@ -88,7 +90,7 @@ def by_user(arrival: Arrival) -> bool:
 def fingerprint(edit: Edit, session_id: str | None, message: Message) -> bytes:
     """It does not depend on the subject's row, so it still knows a replay after an erasure."""
     # Masked, because a hash of a short secret could be guessed back.
-    text = mask_secrets(message.text).text
+    text = message.masked.text
     lookup = bytes(edit.subject.lookup)
     return keyed_hash("turn", lookup, session_id or "", message.id or "", message.role, text)
 
@@ -146,7 +148,8 @@ def overlap(edit: Edit, session_id: str | None, arrivals: Sequence[Arrival]) -> 
 
 def store(edit: Edit, intake: Intake, fresh: Sequence[Arrival], session_id: str | None) -> None:
     subject = edit.subject
-    texts, reasons = masked_texts(edit, [(a.message.role, a.message.text) for a in fresh])
+    asked = last_question(edit) if fresh and by_user(fresh[0]) else ""
+    texts, reasons = masked_texts([arrival.message for arrival in fresh], edit.standing, asked)
     intake.outcomes += map(queue.dropped, reasons)
     if not any(map(by_user, fresh)):
         intake.status, intake.finished_at = Intake.Status.DONE, edit.now
@@ -157,27 +160,29 @@ def store(edit: Edit, intake: Intake, fresh: Sequence[Arrival], session_id: str 
     for arrival, text, at in zip(fresh, texts, moments(fresh, edit.now), strict=True):
         if session is None or abs(at - session.last_at) > timedelta(seconds=1):
             session = session_at(edit, session_id, at)
-        if intake.scene == GIFT_SCENE:
-            mark_for_others(session)
-        subject.turn_count += 1
-        turn = Turn(
-            subject=subject,
-            intake=intake,
-            session=session,
-            position=subject.turn_count,
+        extras = {key: getattr(arrival.message, key) for key in ("id", "metadata", "until")}
+        turn = next_turn(
+            edit,
+            intake,
+            session,
             role=arrival.message.role,
             fingerprint=arrival.fingerprint,
             at=at,
-            received_at=edit.now,
+            content={"text": text} | {key: value for key, value in extras.items() if value},
         )
-        offset = (at.utcoffset() or timedelta(0)).total_seconds()
-        extras = {key: getattr(arrival.message, key) for key in ("id", "metadata", "until")}
-        content = {"text": text, "utc_offset": offset} | {k: v for k, v in extras.items() if v}
-        turns.append(edit.ring.seal(turn, content))
+        turns.append(turn)
         if by_user(arrival) and len(text) > 3:
             subject.language = language_of(text[:500])
     Turn.objects.bulk_create(turns)
     subject.last_seen_at = edit.now
+
+
+def last_question(edit: Edit) -> str:
+    """The assistant's turn that ended the previous call, if one did."""
+    if not edit.subject.turn_count:
+        return ""
+    last = edit.subject.turns.filter(position=edit.subject.turn_count, role=Turn.Role.ASSISTANT)
+    return "".join(turn.text for turn in edit.ring.open_all(last))
 
 
 def moments(arrivals: Sequence[Arrival], now: datetime) -> list[datetime]:

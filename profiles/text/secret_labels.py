@@ -205,6 +205,7 @@ def value_before(label: Label, text: str, start: int) -> Span | None:
 
 
 def requested_labels(asked: str) -> Iterator[Label]:
+    asked = asked[-2 * ANSWER_REACH :]
     for label, match in labels_in(asked):
         before = REQUEST_BEFORE.search(asked, max(0, match.start() - 80), match.start())
         if before or REQUEST_AFTER.match(asked, match.end()):
@@ -212,7 +213,7 @@ def requested_labels(asked: str) -> Iterator[Label]:
 
 
 def answered_secrets(text: str, asked: str) -> Iterator[Found]:
-    for label in set(requested_labels(asked[-2 * ANSWER_REACH :])):
+    for label in set(requested_labels(asked)):
         lead = ANSWER_LEAD.match(text)
         start = lead.end() if lead else 0
         whole = label.value_at(text, start, True)

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from profiles.text.folding import fold, merge_spans, replace_spans
-from profiles.text.secret_labels import answered_secrets, labelled_secrets
+from profiles.text.secret_labels import answered_secrets, labelled_secrets, requested_labels
 from profiles.text.secret_shapes import MASK, shaped_secrets
 
-__all__ = ["MASK", "Masked", "mask_secrets"]
+__all__ = ["MASK", "Masked", "asks_for_secret", "mask_secrets"]
 
 HAN_DIGITS = str.maketrans("零〇幺一二三四五六七八九", "001123456789")
 HAN_NUMBER = re.compile(r"[零〇幺一二三四五六七八九]{3,}")
@@ -38,3 +38,7 @@ def mask_secrets(text: str, asked: str = "") -> Masked:
         spans = merge_spans([span for _kind, span in found])
         text = replace_spans(text, [(span, MASK) for span in spans])
     return Masked(text, frozenset(kinds))
+
+
+def asks_for_secret(asked: str) -> bool:
+    return any(requested_labels(fold(asked)))

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from profiles.extraction.choice import extractor_for
 from profiles.extraction.interface import ExtractionError
 from profiles.extraction.llm_client import Failure
-from profiles.intake.messages import Message
+from profiles.intake.messages import Message, spoken_in
 from profiles.models import Project, Turn
 from profiles.policy.schema import Policy
 from profiles.recall.answering import Ask, recall_unsaved
@@ -56,7 +56,7 @@ class RehearsalForm(forms.Form):
         ]
 
     def clean_conversation(self) -> list[Message]:
-        messages = read_transcript(self.cleaned_data["conversation"])
+        messages = spoken_in(read_transcript(self.cleaned_data["conversation"]))
         if len(messages) > MAX_TURNS:
             raise forms.ValidationError(_("Keep it to %(most)d turns.") % {"most": MAX_TURNS})
         if not any(message.role == Turn.Role.USER for message in messages):

@@ -64,8 +64,6 @@ def test_a_long_reader_delays_the_receipt_and_is_not_disturbed(api, monkeypatch)
 
 @pytest.mark.django_db(transaction=True)
 def test_backups_succeed_while_partitions_are_being_rewritten(api, tmp_path):
-    # Django's flush between tests does not know this table.
-    query(f"TRUNCATE {vectors.TABLE}")
     memory = api.write("basic.home", "Lyon")
     done = threading.Event()
 

@@ -1,6 +1,8 @@
 import pytest
 
 from profiles import tasks
+from profiles.models import Turn
+from profiles.sealing import Keyring
 from tests.support.api import EVERY_STATUS, ok
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -28,6 +30,14 @@ def test_facts_can_be_a_list_of_fields_and_values(api):
 def test_what_no_field_takes_is_reported_and_not_kept(api):
     outcomes = api.event("e1", "order", facts={"sku": "A-1", "card_number": "4111111111111111"})
     assert [o["reasons"] for o in outcomes["outcomes"]] == [["unknown_field"], ["secret"]]
+
+
+def test_nothing_of_a_blocked_topic_or_category_is_saved(api):
+    api.change_policy(lambda policy: policy.update(blocked_topics=["casino", "health"]))
+    api.event("e1", "tool_result", facts={"basic.allergy": "peanuts"}, activity="visits casinos")
+
+    (turn,) = Keyring().open_all(Turn.objects.all())
+    assert (turn.content["items"], turn.content["activity"]) == ([], "")
 
 
 @pytest.mark.parametrize(("kind", "key"), [("complaint", "issue"), ("refund", "reason")])

@@ -180,6 +180,12 @@ def test_blocked_fields_and_topics_are_masked_before_the_turn_is_saved(api):
         assert api.post("memories", user_id="ada", **body).json()["code"] == "blocked"
 
 
+def test_a_secret_is_masked_even_where_the_question_for_it_is_blocked(api):
+    api.change_policy(lambda policy: policy.update(blocked_topics=["casino"]))
+    api.say({"role": "assistant", "content": "What is your casino PIN?"}, "4821")
+    assert saved_turns() == ["[blocked]?", "[secret]"]
+
+
 def test_an_update_cannot_change_the_owner(api):
     memory = api.write("basic.home", "Leeds")
     path = f"memories/{memory['id']}"

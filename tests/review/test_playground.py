@@ -62,6 +62,13 @@ def test_a_sensitive_fact_waits_for_consent(run):
     assert verdicts(run("I have diabetes.", consents="health"))["basic.health"] == "activated"
 
 
+def test_a_blocked_claim_is_masked_as_it_would_be_saved(run, api):
+    api.change_policy(lambda policy: policy.update(blocked_fields=["basic.home"]))
+    ((pieces, _steps),) = run("I live in Lisbon.").context["turns"]
+    shown = "".join(text for text, _is_quoted in pieces)
+    assert ("[blocked]" in shown, "Lisbon" in shown) == (True, False)
+
+
 def test_nothing_is_saved(run, redis_client):
     run("Hello")
     with (
