@@ -13,6 +13,7 @@ from django.conf import global_settings
 from memsteward import connections, secret_keys
 from memsteward.home import Home, cache_folder
 from memsteward.refusal import Refusal
+from memsteward.schedule import SCHEDULE
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -184,38 +185,7 @@ CELERY_TASK_ROUTES = {"privacy.tasks.sweep_erasures": {"queue": "erasure"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_DB_REUSE_MAX = 1000
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-
-
-def _every(seconds: int, task: str, *args: str) -> dict[str, Any]:
-    # A run that has waited too long is dropped: the next one does the same work.
-    return {"task": task, "args": args, "schedule": seconds, "options": {"expires": seconds * 5}}
-
-
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
-    "sweep-erasures": _every(5, "privacy.tasks.sweep_erasures"),
-    "erase-inactive": _every(300, "privacy.tasks.erase_inactive"),
-    "tend-ledger": _every(3600, "privacy.tasks.tend_ledger"),
-    "tend-vectors": _every(60, "privacy.tasks.tend_vectors"),
-    "sweep-intakes": _every(2, "profiles.tasks.sweep_intakes"),
-    "deliver-outbox": _every(2, "profiles.tasks.deliver_outbox"),
-    "expire-overdue": _every(300, "profiles.tasks.sweep", "expire_overdue"),
-    "release-cooled": _every(300, "profiles.tasks.sweep", "release_cooled"),
-    "reembed": _every(300, "profiles.tasks.sweep", "reembed"),
-    "decay": _every(6 * 3600, "profiles.tasks.sweep", "decay"),
-    "drop-old-turns": _every(3600, "profiles.tasks.sweep", "drop_old_turns"),
-    "drop-expired-records": _every(3600, "profiles.tasks.sweep", "drop_expired_records"),
-    "reevaluate-changed": _every(3600, "profiles.tasks.reevaluate_changed"),
-    "refresh-insights": _every(15, "review.tasks.refresh_insights"),
-    "reconcile-events": _every(300, "profiles.tasks.reconcile_events"),
-    "send-webhooks": _every(5, "memsteward.integrations.tasks.send_webhooks"),
-    "drop-old-deliveries": _every(3600, "memsteward.integrations.tasks.drop_old_deliveries"),
-    "sweep-imports": _every(10, "transfers.tasks.sweep_imports"),
-    "resume-batches": _every(60, "review.tasks.resume_batches"),
-    "tend-queue": _every(3600, "review.tasks.tend_queue"),
-    "chain-changes": _every(60, "review.changes.tasks.chain_changes"),
-    "verify-changes": _every(300, "review.changes.tasks.verify_changes"),
-    "expire-key-backups": {"task": "memsteward.tasks.expire_key_backups", "schedule": 3600},
-}
+CELERY_BEAT_SCHEDULE = SCHEDULE
 
 # Memories
 

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from privacy.erasure.requests import Channel, Kind, Scope, request_erasure
-from profiles import forgetting
+from profiles import forgetting, session_state
 from profiles.edits import USER, Edit, editing
 from profiles.errors import Refusal
 from profiles.models import Project, Subject
@@ -31,6 +31,8 @@ def block(subject: Subject, words: str) -> None:
         if len(blocked) > MOST_TOPICS:
             raise Refusal(_("You have blocked as many topics as is possible."), field="topic")
         set_blocked(edit, blocked)
+        session_state.clear(edit)
+        edit.touch()
         memories = edit.ring.open_all(edit.subject.memories.filter(hidden_at=None))
         if worded := [memory for memory in memories if mentions_topic(memory.text, [topic])]:
             forgetting.hide_for_erasure(edit, worded)

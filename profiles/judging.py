@@ -1,11 +1,12 @@
 """Take one message's candidates through the screen, the matcher and the gate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from profiles import vectors
 from profiles.candidates import Candidate
+from profiles.encoder.runtime import encoder
 from profiles.gate.claims import as_claim
 from profiles.gate.decision import decide, refusal
 from profiles.gate.terms import Decision, Match, Origin, Standing, Verdict
@@ -16,6 +17,12 @@ from profiles.screen import screen
 from profiles.vocabulary import Relation
 
 Embeddings = dict[str, vectors.Vector]
+
+
+def embeddings_of(texts: Iterable[str]) -> Embeddings:
+    """In one batch, to be made before any lock is taken."""
+    unique = list(dict.fromkeys(texts))
+    return dict(zip(unique, encoder().embed(unique), strict=True)) if unique else {}
 
 
 @dataclass

@@ -1,19 +1,22 @@
 """Fold a guest's profile into an account's."""
 
+from collections import defaultdict
 from typing import cast
+from uuid import UUID
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from profiles import session_state
+from profiles import session_state, vectors
 from profiles.candidates import Candidate, Flag
 from profiles.edits import Actor, Edit, editing, editing_user
 from profiles.errors import Refusal
 from profiles.gate.terms import Decision, Origin, Verdict
 from profiles.intake.processing import process_queue
+from profiles.judging import Embeddings
 from profiles.models import Evidence, Memory, Project, Subject
 from profiles.reasons import Reason
-from profiles.vocabulary import LIVE, Hold, Language, Polarity, Source, Status
+from profiles.vocabulary import Hold, Language, Polarity, Source, Status
 from profiles.writes import Writer
 
 CARRIED = ("scene", "visible_to", "metadata", "dated", "valid_until", "lifetime", "rule_id")
@@ -50,24 +53,29 @@ def merge_users(
 def move(source: Edit, target: Edit) -> tuple[list[Memory], list[Decision]]:
     blocked = list(dict.fromkeys(target.opened_subject.blocked + source.opened_subject.blocked))
     target.ring.seal(target.subject, target.subject.content | {"blocked": blocked})
-    memories = source.subject.memories.filter(hidden_at=None).order_by("said_at", "created_at")
+    memories = source.subject.memories.live().order_by("said_at", "created_at")
     opened = source.ring.open_all(memories)
+    quotes: dict[UUID, list[Evidence]] = defaultdict(list)
     evidence = Evidence.objects.filter(memory__in=opened).select_related("session")
-    quotes = source.ring.open_all(evidence)
+    for each in source.ring.open_all(evidence):
+        quotes[each.memory_id].append(each)
+    embeddings = stored_embeddings(source, opened)
     moved, decisions = [], []
     for memory in opened:
-        if memory.status_at(source.now) not in LIVE:
-            continue
-        own = [each for each in quotes if each.memory_id == memory.id]
-        decided = [carry(target, memory, each) for each in own]
-        decisions.append(decided[-1])
+        decided = [carry(target, memory, each, embeddings) for each in quotes[memory.id]]
+        decisions += decided[-1:]
         # What the account's gate will not take stays with the guest, so that nothing is lost.
-        if decided[-1].verdict != Verdict.DROPPED:
+        if decided and decided[-1].verdict != Verdict.DROPPED:
             moved.append(memory)
     return moved, decisions
 
 
-def carry(target: Edit, memory: Memory, evidence: Evidence) -> Decision:
+def stored_embeddings(source: Edit, opened: list[Memory]) -> Embeddings:
+    found = vectors.from_sealed(source.ring, source.subject.id, [memory.id for memory in opened])
+    return {memory.text: found[memory.id] for memory in opened if memory.id in found}
+
+
+def carry(target: Edit, memory: Memory, evidence: Evidence, embeddings: Embeddings) -> Decision:
     """Say it again to the account, as it was said to the guest."""
     state = memory.state()
     given = {key: state[key] for key in CARRIED if key in state}
@@ -95,4 +103,4 @@ def carry(target: Edit, memory: Memory, evidence: Evidence) -> Decision:
         flags=frozenset([Flag.PRIVILEGE] * (memory.hold == Hold.PRIVILEGE)),
         span=(0, len(evidence.quote)) if evidence.extractor else None,
     )
-    return Writer(target, origin).consider([candidate])[-1][1]
+    return Writer(target, origin, embeddings).consider([candidate])[-1][1]

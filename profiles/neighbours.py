@@ -7,12 +7,20 @@ from profiles import vectors
 from profiles.gate.terms import Match
 from profiles.models import Evidence, Memory
 from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, instance, slot
 from profiles.sealing import Keyring
 from profiles.vocabulary import LIVE, Relation, Status, normalised
 
 NEAREST_IN_FIELD = 12
 NEAREST_ELSEWHERE = 4
 RELATED_FROM = 0.3
+
+KNOWN = Prepared(
+    lambda: Memory.objects.filter(
+        subject=slot("subject"), status__in=[*LIVE, Status.REJECTED], hidden_at=None
+    ).values_list("id", "field", "status")
+)
+CHOSEN = Prepared(lambda: Memory.objects.filter(id__in=slot("some", "SELECT unnest(%s::uuid[])")))
 
 
 @dataclass(frozen=True)
@@ -25,10 +33,7 @@ def neighbours(
     ring: Keyring, claim: Memory, vector: vectors.Vector, policy: Policy
 ) -> Neighbourhood:
     """Opens a bounded number of memories, however many the subject has."""
-    known = Memory.objects.filter(
-        subject_id=claim.subject_id, status__in=[*LIVE, Status.REJECTED], hidden_at=None
-    )
-    rows = list(known.exclude(id=claim.id).values_list("id", "field", "status"))
+    rows = [row for row in KNOWN.rows(subject=claim.subject_id) if row[0] != claim.id]
     cosines = vectors.similarities(ring, claim.subject_id, [row[0] for row in rows], vector)
     rows.sort(key=lambda row: -cosines.get(row[0], 0))
     spec = policy.spec(claim.field)
@@ -38,7 +43,8 @@ def neighbours(
         id_ for id_, field, _ in rows if field != claim.field and cosines.get(id_, 0) > RELATED_FROM
     ]
     wanted = (in_field if bounded else in_field[:NEAREST_IN_FIELD]) + elsewhere[:NEAREST_ELSEWHERE]
-    memories = ring.open_all(Memory.objects.filter(id__in=wanted))
+    chosen = CHOSEN.rows(some=wanted) if wanted else []
+    memories = ring.open_all(instance(Memory, row) for row in chosen)
     memories.sort(key=lambda memory: -cosines.get(memory.id, 0))
     return Neighbourhood(memories, sum(status in LIVE for _, _, status in rows))
 

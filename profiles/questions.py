@@ -11,14 +11,13 @@ from profiles import conflicts, consents, decisions, forgetting, outbox
 from profiles.edits import PIPELINE, USER, Actor, Edit, editing
 from profiles.errors import Gone, NotAllowed, Refusal
 from profiles.models import Conflict, Memory, Question, Subject
-from profiles.models.memories import QuestionQuerySet
+from profiles.models.matters import QuestionQuerySet
 from profiles.policy.schema import Policy
 from profiles.reasons import Reason
 from profiles.sealing import Keyring
-from profiles.vocabulary import LIVE, Language
+from profiles.vocabulary import LIVE, LOCALES, Language
 
 PER_RECALL = 3
-LOCALES = {"en": "en", "zh": "zh-hans"}
 RESOLUTIONS: dict[str, Callable[[Edit, Conflict], None]] = {
     "new": conflicts.take_new,
     "old": conflicts.keep_old,

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from profiles import decisions
 from profiles.candidates import AVOID_FIELD, NOTE_FIELD
 from profiles.edits import Edit
 from profiles.errors import NotAllowed
@@ -86,17 +85,6 @@ def extractor_finding(edit: Edit, memory: Memory) -> tuple[Reason, str] | None:
     return (Reason.REEVALUATED, readings[0].field) if moved else None
 
 
-def accept(edit: Edit, proposal: Proposal) -> None:
-    """Move the memory to the proposed field or, where there is none, take it out of use."""
-    memory = edit.memory(proposal.memory_id)
-    close(edit, proposal)
-    if proposal.field:
-        decisions.correct(edit, memory, decisions.rewording(edit, memory, field=proposal.field))
-    else:
-        decisions.reject(edit, memory, Reason.REEVALUATED, proposal.reason)
-
-
 def close(edit: Edit, proposal: Proposal) -> None:
-    """On its own, this dismisses the proposal."""
     if not Proposal.objects.filter(id=proposal.id, closed_at=None).update(closed_at=edit.now):
         raise NotAllowed(_("This proposal has already been decided."))

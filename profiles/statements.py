@@ -11,13 +11,13 @@ import orjson
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
-from profiles import vectors
 from profiles.candidates import NOTE_FIELD, Candidate, Flag
 from profiles.edits import Actor, Edit, editing_user
 from profiles.errors import Refusal, Stale
 from profiles.extraction.reading import read_statements
 from profiles.gate.terms import Decision, Origin, Verdict
 from profiles.intake.sessions import session_at
+from profiles.judging import Embeddings, embeddings_of
 from profiles.models import Project
 from profiles.policy.routing import route
 from profiles.policy.schema import Policy
@@ -69,7 +69,7 @@ def write_statement(
 ) -> Decision:
     """Raises Refusal, with the gate's reason, for a statement that is not kept."""
     (candidate,) = candidates_of([statement], project.policy)
-    embeddings = {candidate.text: vectors.embed(candidate.text)}
+    embeddings = embeddings_of([candidate.text])
     with editing_user(project, user_id, actor) as edit:
         if field_version is not None:
             check_field_version(edit, target_field(statement, edit.policy), field_version)
@@ -80,7 +80,7 @@ def keep(
     edit: Edit,
     statement: Statement,
     candidate: Candidate,
-    embeddings: dict[str, vectors.Vector] | None = None,
+    embeddings: Embeddings | None = None,
 ) -> Decision:
     refuse_secrets(statement.given.get("metadata"))
     said_at = min(statement.at or edit.now, edit.now)

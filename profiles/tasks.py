@@ -68,9 +68,10 @@ def reevaluate_changed() -> None:
     """Start a re-evaluation wherever the policy or the extractor is newer than the last one."""
     for project in Project.objects.all():
         basis = f"{project.policy_version}:{local_extractor().version}"
-        if project.evaluated_under != basis:
-            if project.evaluated_under or project.policy_version > 1:
-                send("profiles.tasks.reevaluate", project.id)
+        if project.evaluated_under == basis:
+            continue
+        is_new = not project.evaluated_under and project.policy_version == 1
+        if is_new or send("profiles.tasks.reevaluate", project.id):
             Project.objects.filter(id=project.id).update(evaluated_under=basis)
 
 

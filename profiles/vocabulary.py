@@ -5,9 +5,11 @@ import unicodedata
 from typing import Literal
 
 from django.db.models import TextChoices
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 Language = Literal["en", "zh"]
+LOCALES = {"en": "en", "zh": "zh-hans"}
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 LATIN_WORD = re.compile(r"[A-Za-z]{2,}")
@@ -16,6 +18,10 @@ MAX_MEMORY_LENGTH = 2000
 
 def language_of(text: str) -> Language:
     return "zh" if len(HAN.findall(text)) > len(LATIN_WORD.findall(text)) / 2 else "en"
+
+
+def page_language() -> Language:
+    return "zh" if get_language() == LOCALES["zh"] else "en"
 
 
 def normalised(text: str) -> str:

@@ -13,12 +13,12 @@ from django.db import transaction
 from profiles import statements, tombstones
 from profiles.api.fields import MAX_METADATA_BYTES
 from profiles.edits import Edit, editing_user
-from profiles.encoder.runtime import encoder
 from profiles.errors import Refusal
 from profiles.gate.terms import Verdict
 from profiles.intake.messages import Message, accept_messages
 from profiles.intake.processing import process_now
 from profiles.intake.sessions import session_lookup
+from profiles.judging import embeddings_of
 from profiles.models import Intake, Subject
 from profiles.reasons import Reason
 from profiles.vocabulary import Lifetime, Source
@@ -113,8 +113,7 @@ def apply_memories(job: Import, parcel: Parcel, contents: Contents) -> Result:
         result.counts["known"] = len(lookups) - len(entries)
     said = [statement_of(entry, at) for entry, at in entries]
     candidates = statements.candidates_of(said, job.project.policy)
-    texts = [candidate.text for candidate in candidates]
-    embeddings = dict(zip(texts, encoder().embed(texts), strict=True)) if texts else {}
+    embeddings = embeddings_of(candidate.text for candidate in candidates)
     for (entry, _), statement, candidate in zip(entries, said, candidates, strict=True):
         place = Place(*entry["place"])
         if not is_storable(entry["metadata"]):

@@ -11,12 +11,12 @@ from django.db.models import Model, UUIDField
 from privacy.models import Erasure
 from profiles import tombstones, vectors
 from profiles.edits import Edit
-from profiles.encoder.runtime import encoder
 from profiles.errors import Refusal
 from profiles.intake import queue
 from profiles.intake.events import event_fingerprint, event_lookup
 from profiles.intake.messages import Message, fingerprint
 from profiles.intake.sessions import session_lookup
+from profiles.judging import Embeddings, embeddings_of
 from profiles.models import (
     Change,
     ChangePayload,
@@ -238,10 +238,9 @@ class Restorer:
         return change
 
     @cached_property
-    def embeddings(self) -> dict[str, vectors.Vector]:
+    def embeddings(self) -> Embeddings:
         contents = (r.get("content") for r in self.records if r.get("type") == "memory")
-        texts = list({str(each.get("text")) for each in contents if isinstance(each, dict)})
-        return dict(zip(texts, encoder().embed(texts), strict=True))
+        return embeddings_of(str(each.get("text")) for each in contents if isinstance(each, dict))
 
     def was_erased(self, memory: Memory) -> bool:
         """By its id, whose history outlives it; by its value; or with its field or category."""

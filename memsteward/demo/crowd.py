@@ -10,8 +10,8 @@ from uuid import UUID, uuid4
 from django.db import connection
 from django.db.models import Model
 
-from profiles import vectors
 from profiles.encoder.runtime import encoder
+from profiles.judging import embeddings_of
 from profiles.models import (
     Change,
     ChangePayload,
@@ -257,8 +257,7 @@ class Crowd:
 
     def save(self) -> None:
         """Recall ranks from the sealed vectors where there are no working copies."""
-        texts = sorted({memory.text for memory in self.rows[Memory]})
-        embedded: dict[str, vectors.Vector] = dict(zip(texts, encoder().embed(texts), strict=True))
+        embedded = embeddings_of(sorted(memory.text for memory in self.rows[Memory]))
         for memory in self.rows[Memory]:
             row = SealedVector(id=memory.id, subject=memory.subject, memory=memory)
             row.vector, row.encoder = embedded[memory.text], encoder().name

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from privacy.erasure import receipts
 from privacy.erasure.tokens import Claims
 from privacy.models import Erasure
 from profiles.policy.schema import Policy
+from profiles.vocabulary import page_language
 
 TABLES = {
     "profiles_memory": _("Memories"),
@@ -46,9 +46,7 @@ def target_label(policy: Policy, scope: str, name: str | None) -> str:
     wording = policy.categories.get(name or "")
     if scope == Erasure.Scope.FIELD and name in policy.fields:
         wording = policy.fields[name].label
-    if wording is None:
-        return name or ""
-    return wording.zh if (get_language() or "").startswith("zh") else wording.en
+    return wording.in_language(page_language()) if wording else name or ""
 
 
 def steps(erasure: Erasure) -> list[dict[str, Any]]:

@@ -12,10 +12,11 @@ from privacy.erasure.requests import Channel, change_consents, request_erasure
 from privacy.export import export_subject
 from privacy.models import Erasure, Visit
 from privacy.portal import listing
-from privacy.portal.visits import PortalRequest, back, page_language, portal_view, typed
+from privacy.portal.visits import PortalRequest, back, portal_view, typed
 from profiles.edits import USER, editing
 from profiles.models import Turn
 from profiles.sealing import Keyring
+from profiles.vocabulary import page_language
 
 LISTED = 10
 SWITCHES = {"learning": "learning_paused", "use": "use_paused"}

@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from privacy.portal import listing
-from privacy.portal.visits import PortalRequest, back, page_language, portal_view, typed
+from privacy.portal.visits import PortalRequest, back, portal_view, typed
 from profiles import decisions, forgetting, proposals, questions, statements
 from profiles.candidates import Flag
 from profiles.edits import USER, Edit, editing
 from profiles.errors import Refusal
 from profiles.models import Memory, Question
 from profiles.reasons import Reason
-from profiles.vocabulary import Hold, Source, Status
+from profiles.vocabulary import Hold, Source, Status, page_language
 
 PAGE_SIZE = 100
 

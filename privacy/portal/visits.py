@@ -21,8 +21,7 @@ from profiles.edits import Actor, editing_user
 from profiles.errors import Refusal
 from profiles.models import Project, Subject
 from profiles.projects import key_digest
-from profiles.questions import LOCALES
-from profiles.vocabulary import MAX_MEMORY_LENGTH, Language
+from profiles.vocabulary import LOCALES, MAX_MEMORY_LENGTH
 
 LINK_LIFETIME = timedelta(minutes=15)
 SESSION_LIFETIME = timedelta(hours=1)
@@ -137,7 +136,3 @@ def typed(
 
 def back(request: PortalRequest, page: str = "memories") -> HttpResponse:
     return redirect(f"portal:{page}", request.visit.id)
-
-
-def page_language() -> Language:
-    return "zh" if translation.get_language() == LOCALES["zh"] else "en"

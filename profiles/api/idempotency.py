@@ -1,15 +1,14 @@
 """Give a POST that is sent again with the same Idempotency-Key the answer that it first got."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from uuid import UUID
 
 import orjson
-from django.db import connection
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from profiles import ciphers
+from profiles import ciphers, locks
 from profiles.api.encoding import dump_json
 from profiles.api.problems import problem
 from profiles.edits import PIPELINE, editing
@@ -18,17 +17,6 @@ from profiles.models import Project, StoredAnswer
 from profiles.sealing import Keyring
 
 HEADER = "Idempotency-Key"
-
-
-@contextmanager
-def one_at_a_time(lookup: bytes) -> Iterator[None]:
-    number = int.from_bytes(lookup[:8], signed=True)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s::bigint)", [number])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s::bigint)", [number])
 
 
 def answer_once(
@@ -47,7 +35,7 @@ def answer_once(
     """
     lookup = ciphers.keyed_hash("idempotency", project.id, request.path, request.headers[HEADER])
     digest = ciphers.keyed_hash(orjson.dumps(request.data, option=orjson.OPT_SORT_KEYS))
-    with one_at_a_time(lookup):
+    with locks.holding(f"idempotency:{lookup.hex()}"):
         stored = StoredAnswer.objects.select_related("subject").filter(lookup=lookup).first()
         if stored and bytes(stored.request_digest) != digest:
             return problem(422, "key_reused", f"This {HEADER} was used with a different body.")

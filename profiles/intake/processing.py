@@ -15,7 +15,6 @@ from django.utils import timezone
 from profiles import forgetting, locks
 from profiles.candidates import Candidate, Flag
 from profiles.edits import PIPELINE, Edit, editing
-from profiles.encoder.runtime import encoder
 from profiles.errors import Gone
 from profiles.extraction.choice import extractor_for
 from profiles.extraction.interface import ExtractionError, Extractor
@@ -23,7 +22,7 @@ from profiles.gate.terms import Origin
 from profiles.intake import crashes, queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import mark_for_others
-from profiles.judging import Embeddings
+from profiles.judging import Embeddings, embeddings_of
 from profiles.models import Intake, Subject, Turn
 from profiles.sealing import Keyring
 from profiles.vocabulary import GUESSES
@@ -110,8 +109,7 @@ def write(subject: Subject, intakes: Sequence[Intake], extractor: Extractor) -> 
     turns = list(stored.select_related("session", "intake"))
     # The slow part runs before the lock is taken.
     read = read_turns(ring, subject, ring.open_all(turns), extractor, subject.project.policy)
-    texts = list({c.text for _, candidates in read for c in candidates if not c.flags})
-    embeddings = dict(zip(texts, encoder().embed(texts), strict=True)) if texts else {}
+    embeddings = embeddings_of(c.text for _, found in read for c in found if not c.flags)
 
     with editing(subject.id, PIPELINE) as edit:
         unchanged = stored.filter(intake__status=Intake.Status.QUEUED).values_list("id", "sealed")

@@ -2,7 +2,8 @@ from profiles.models.changes import Change, ChangePayload
 from profiles.models.holdouts import Holdout
 from profiles.models.intakes import Event, Intake, Reconciliation, Turn
 from profiles.models.llm import LlmEndpoint
-from profiles.models.memories import Conflict, Evidence, Memory, Proposal, Question, SealedVector
+from profiles.models.matters import Conflict, Proposal, Question
+from profiles.models.memories import Evidence, Memory, SealedVector
 from profiles.models.messaging import OutboxMessage, StoredAnswer
 from profiles.models.projects import ApiKey, PolicyVersion, Project
 from profiles.models.recalls import Feedback, Recall

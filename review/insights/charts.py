@@ -106,7 +106,7 @@ def plot(
         marks.append(line("reference", at, "0%", at, "100%"))
         marks.append(element("text", "", _("In force"), x=at, y=-7, text_anchor="middle"))
     for number, points in enumerate(series):
-        style = f"series-{5 if number else 1}"
+        style = f"series-{2 if number else 1}"
         marks.append(element("g", style, joined(list(trace(points, x, y, connected)))))
     return element("svg", "chart plot", joined(marks), height=height, role="img", aria_label=title)
 
@@ -222,7 +222,7 @@ def estimate(
     if margin:
         width = axis.across(axis.low + 2 * margin)
         marks.append(
-            element("rect", "band series-5", x=axis.across(-margin), width=width, height="100%")
+            element("rect", "band series-2", x=axis.across(-margin), width=width, height="100%")
         )
     if reference is not None:
         marks.append(line("axis", axis.across(reference), "0%", axis.across(reference), "100%"))

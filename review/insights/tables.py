@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from profiles.policy.schema import Policy
 from profiles.recall.holdout import EVERYTHING
+from profiles.vocabulary import page_language
 from review.insights.cells import HIDDEN, Hidden, Scope
 from review.insights.statistics import Interval
 
@@ -66,4 +66,4 @@ def label_of(field: str, policy: Policy) -> str:
         return _("All memory")
     if field not in policy.fields:
         return field
-    return policy.fields[field].label.in_language("zh" if get_language() == "zh-hans" else "en")
+    return policy.fields[field].label.in_language(page_language())

@@ -8,11 +8,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from privacy.portal.visits import page_language
 from profiles.models import Change, Memory, Subject
 from profiles.recall.graph import graph_of
 from profiles.sealing import Keyring
-from profiles.vocabulary import Status
+from profiles.vocabulary import Status, page_language
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.people import holdings
 from review.people.drawing import Value, draw

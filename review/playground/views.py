@@ -7,7 +7,6 @@ from typing import Any, cast
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from profiles.extraction.choice import extractor_for
@@ -18,6 +17,7 @@ from profiles.models import Project, Turn
 from profiles.policy.schema import Policy
 from profiles.recall.answering import Ask, recall_unsaved
 from profiles.rehearsal import Step, rehearse
+from profiles.vocabulary import page_language
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.playground.transcript import read_transcript
 
@@ -51,7 +51,7 @@ class RehearsalForm(forms.Form):
     def __init__(self, policy: Policy, *args: Any) -> None:
         super().__init__(*args)
         cast("forms.ChoiceField", self.fields["consents"]).choices = [
-            (name, wording.in_language("zh" if get_language() == "zh-hans" else "en"))
+            (name, wording.in_language(page_language()))
             for name, wording in policy.categories.items()
         ]
 

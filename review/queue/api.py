@@ -16,8 +16,8 @@ from profiles.api.base import PAGE_SIZE, ApiView
 from profiles.api.fields import Moment, Value, user_id_field
 from profiles.api.schema import CURSOR, page_of
 from profiles.api.shapes import MemorySerializer
-from profiles.models import ApiKey, Conflict, Memory, Proposal, Subject
-from profiles.presenting import Json, memories_json
+from profiles.models import ApiKey, Conflict, Memory, Proposal
+from profiles.presenting import Json, memories_json, user_ids
 from profiles.sealing import Keyring
 from profiles.vocabulary import MAX_MEMORY_LENGTH, Source
 from review.models import Action, Fault, Harm, Kind, Ruling
@@ -131,8 +131,7 @@ class ReviewList(ApiView):
         older = dict(Conflict.objects.filter(id__in=ids).values_list("id", "old"))
         proposals = Proposal.objects.in_bulk(ids)
         comments = {each.id: each.content["comment"] for each in ring.open_all(proposals.values())}
-        subjects = Subject.objects.filter(id__in={item.subject_id for item in items})
-        user_ids = {subject.id: subject.user_id for subject in ring.open_all(subjects)}
+        users = user_ids({item.subject_id for item in items})
         wanted = [*(item.memory_id for item in items if item.memory_id), *older.values()]
         stored = list(Memory.objects.visible().filter(id__in=wanted))
         memories = {memory["id"]: memory for memory in memories_json(stored, policy)}
@@ -149,7 +148,7 @@ class ReviewList(ApiView):
                 "id": item.id,
                 "kind": item.kind,
                 "version": item.version,
-                "user_id": user_ids[item.subject_id],
+                "user_id": users[item.subject_id],
                 "harm": item.harm.name.lower(),
                 "cause": item.cause,
                 "actions": deciding.actions_for(item, policy),
@@ -163,7 +162,7 @@ class ReviewList(ApiView):
                 "due_at": item.due_at,
             }
 
-        return [one(i) for i in items if i.memory_id in memories and i.subject_id in user_ids]
+        return [one(i) for i in items if i.memory_id in memories and i.subject_id in users]
 
 
 def without_words(memory: Json | None) -> Json | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ from profiles.models import Change, Conflict, Memory, OutboxMessage, Project, Pr
 from profiles.policy.schema import Policy
 from profiles.reasons import Reason
 from profiles.text.secrets import mask_secrets
-from profiles.vocabulary import Hold, Lifetime, Source
+from profiles.vocabulary import Hold, Language, Lifetime, Source
 from review.models import Action, Batch, Fault, Kind, Note, Ruling, Sample, Ticket
 from review.quality import verdicts
 from review.queue.waiting import CLAIM_COLUMNS, Item, find
@@ -218,7 +218,8 @@ def new_state(edit: Edit, memory: Memory, changes: dict[str, Any]) -> dict[str, 
         if changes.get(key) and changes[key] != getattr(memory, key)
     }
     if words.keys() == {"text"} and memory.value != memory.text:
-        words["value"] = memory.value
+        spec, language = edit.policy.spec(memory.field), cast("Language", memory.language)
+        words["value"] = spec.value_in(words["text"], memory.polarity, language) or memory.value
     state = decisions.rewording(edit, memory, **words) if words else {}
     if changes.get("scene", memory.scene) != memory.scene:
         state["scene"] = changes["scene"]

@@ -3,9 +3,10 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 from django.utils.timesince import timesince
-from django.utils.translation import get_language, gettext
+from django.utils.translation import gettext
 
 from profiles.policy.schema import Policy
+from profiles.vocabulary import page_language
 
 register = template.Library()
 
@@ -13,7 +14,7 @@ register = template.Library()
 @register.filter
 def field_label(policy: Policy, field: str) -> str:
     """In the page's language: `{{ policy|field_label:memory.field }}`."""
-    return policy.spec(field).label.in_language("zh" if get_language() == "zh-hans" else "en")
+    return policy.spec(field).label.in_language(page_language())
 
 
 @register.filter

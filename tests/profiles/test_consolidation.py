@@ -4,6 +4,7 @@ import pytest
 
 from profiles import conflicts, decisions
 from profiles.edits import Actor
+from profiles.encoder.runtime import encoder
 from profiles.errors import NotAllowed
 from profiles.intake.messages import Message, accept_messages
 from profiles.models import Change, Conflict
@@ -188,6 +189,15 @@ def test_a_guests_profile_merges_through_the_gate(api, clock):
     assert api.values("pending") == ["asthma"]
     assert api.memories(EVERY_STATUS, "guest") == []
     assert set(api.subject("guest").with_merged()) == {api.subject(), api.subject("guest")}
+
+
+def test_a_merge_reuses_the_guests_vectors(api, monkeypatch):
+    api.write("basic.home", "York", user_id="guest")
+    api.write("preference.food", "figs", user_id="guest")
+    with monkeypatch.context() as patch:
+        patch.setattr(encoder(), "embed", lambda texts: pytest.fail(f"Embedded again: {texts}"))
+        ok(api.post("users/merge", user_id="guest", into="ada"))
+    assert api.recall("Where do I live?")["memories"][0]["value"] == "York"
 
 
 def test_a_user_is_not_merged_into_themselves_or_into_two_accounts(api):

@@ -1,11 +1,14 @@
 """The policy as data: its rules, its faults and its versions."""
 
+from unittest.mock import Mock
+
 import pytest
 
-from profiles import reevaluation, tasks
+from profiles import tasks
 from profiles.models import Proposal
 from profiles.policy.parsing import DEFAULT_SOURCE
 from tests.support.api import EVERY_STATUS, ok
+from tests.support.reviewing import decide, reviews
 
 NOTES_ONLY = """\
 profile_schema:
@@ -168,9 +171,17 @@ def test_changing_the_policy_loses_no_memory_and_only_proposes(api):
     proposal = Proposal.objects.get()
     assert (proposal.reason, proposal.field) == ("unknown_field", "basic.note")
 
-    with api.editing() as edit:
-        reevaluation.accept(edit, proposal)
+    ok(decide(api, reviews(api)[0], "move"))
     assert [(m["field"], m["text"]) for m in api.memories()] == [("basic.note", "Lives in Leeds")]
+
+
+def test_a_reevaluation_that_the_broker_refused_is_sent_again(api, monkeypatch):
+    ok(api.send("put", "policy", {"yaml": NOTES_ONLY}))
+    send = Mock(side_effect=[False, True])
+    monkeypatch.setattr(tasks, "send", send)
+    for _ in range(3):
+        tasks.reevaluate_changed()
+    assert send.call_count == 2
 
 
 def test_a_field_that_becomes_single_valued_keeps_its_values_as_history(api):

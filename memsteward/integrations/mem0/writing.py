@@ -20,10 +20,10 @@ from profiles.api.fields import BoundedList, Metadata, Moment, user_id_field
 from profiles.api.intakes import MAX_MESSAGES, MessageSerializer
 from profiles.api.memories import settable
 from profiles.edits import Actor, editing, editing_user
-from profiles.encoder.runtime import encoder
 from profiles.errors import Refusal
 from profiles.intake.messages import Message, accept_messages
 from profiles.intake.processing import process_now
+from profiles.judging import embeddings_of
 from profiles.models import Feedback, Intake, Memory, Project, Recall
 from profiles.presenting import Json
 from profiles.recall import log
@@ -179,8 +179,7 @@ def keep_as_written(project: Project, given: Json, actor: Actor) -> Intake:
     """Raises the gate's Refusal if nothing could be kept. The intake is there for `event_id`."""
     statements, outcomes, refusals = statements_in(given), [], []
     candidates = candidates_of(statements, project.policy)
-    texts = list({candidate.text for candidate in candidates})
-    embeddings = dict(zip(texts, encoder().embed(texts), strict=True)) if texts else {}
+    embeddings = embeddings_of(candidate.text for candidate in candidates)
     with editing_user(project, given["user_id"], actor) as edit:
         for statement, candidate in zip(statements, candidates, strict=True):
             try:

@@ -1,18 +1,17 @@
 """Send what is due, log each attempt, and choose when to try again."""
 
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from memsteward.integrations.models import Delivery, Webhook
 from memsteward.integrations.webhooks.events import bodies_of
+from profiles import locks
 
 if TYPE_CHECKING:
     from memsteward.integrations.webhooks.transport import Attempt
@@ -27,7 +26,6 @@ LONGEST_RETRY_AFTER = timedelta(hours=1)
 KEPT_FOR = timedelta(days=30)
 WEBHOOKS_PER_ROUND = 20
 DELIVERIES_PER_WEBHOOK = 100
-SENDER_LOCK = int.from_bytes(b"webhooks")
 
 
 def due() -> QuerySet[Delivery]:
@@ -46,7 +44,8 @@ def send_round() -> bool:
     # Imported late, so that a worker with no webhooks to send never loads the HTTP client.
     from memsteward.integrations.webhooks import transport
 
-    with sole_sender() as is_sole:
+    # However slow receivers are, they take one worker process, and erasures get the others.
+    with locks.holding("webhooks", wait=False) as is_sole:
         if not is_sole:
             return False
         webhooks = list(ready[:WEBHOOKS_PER_ROUND])
@@ -62,19 +61,6 @@ def send_round() -> bool:
             if last := next(reversed(attempts.values()), None):
                 rest(webhook, last, is_gone=last.status_code == transport.GONE)
     return True
-
-
-@contextmanager
-def sole_sender() -> Iterator[bool]:
-    """However slow receivers are, they take one worker process, and erasures get the others."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s::bigint)", [SENDER_LOCK])
-        (locked,) = cursor.fetchone()
-        try:
-            yield locked
-        finally:
-            if locked:
-                cursor.execute("SELECT pg_advisory_unlock(%s::bigint)", [SENDER_LOCK])
 
 
 def next_deliveries(webhook: Webhook) -> list[Delivery]:

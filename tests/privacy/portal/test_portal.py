@@ -167,6 +167,13 @@ def test_a_blocked_topic_is_erased_and_never_learned_again(api, visitor, topic):
     assert api.write("basic.home", "Leeds")["status"] == "active"
 
 
+def test_a_blocked_word_also_leaves_session_state(api, visitor):
+    api.write("state.mood", "sleepy")
+    assert "sleepy" in api.recall("Hello")["context"]
+    visitor.post("block", topic="sleepy")
+    assert "sleepy" not in api.recall("Hello")["context"]
+
+
 def test_the_user_sees_when_staff_looked(api, visitor):
     assert "Nobody has opened" in visitor.page("privacy")
     AccessLog.objects.create(project=api.project, subject=api.subject(), action="opened")

@@ -122,6 +122,12 @@ def test_what_has_expired_or_been_deleted_leaves_the_queue(api, clock, candidate
     assert decide(api, candidate, "approve").status_code == 409
 
 
+@pytest.mark.parametrize(("text", "value"), [("Likes figs", "figs"), ("Adores olives", "olives")])
+def test_an_edited_sentence_takes_its_value_along(api, candidate, text, value):
+    ok(decide(api, candidate, "edit", text=text))
+    assert [(memory["text"], memory["value"]) for memory in api.memories()] == [(text, value)]
+
+
 def test_an_edit_is_screened_and_rewords_the_sentence(api, candidate):
     secret = decide(api, candidate, "edit", value="my password is Fake-123")
     assert (secret.status_code, secret.json()["code"]) == (422, "secret")
