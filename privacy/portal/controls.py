@@ -12,13 +12,14 @@ from privacy.erasure.requests import Channel, change_consents, request_erasure
 from privacy.export import export_subject
 from privacy.models import Erasure, Visit
 from privacy.portal import listing
-from privacy.portal.visits import PortalRequest, back, portal_view, typed
+from privacy.portal.visits import PortalRequest, back, keep_language, portal_view, typed
 from profiles.edits import USER, editing
 from profiles.models import Turn
 from profiles.sealing import Keyring
 from profiles.vocabulary import page_language
 
 LISTED = 10
+RECEIPTS = "/receipts/"
 SWITCHES = {"learning": "learning_paused", "use": "use_paused"}
 
 
@@ -38,7 +39,7 @@ def page(request: PortalRequest) -> HttpResponse:
             :LISTED
         ],
     }
-    return render(request, "portal/privacy.html", context)
+    return keep_language(render(request, "portal/privacy.html", context), RECEIPTS)
 
 
 def topic_labels(request: PortalRequest) -> dict[str, str]:
@@ -125,7 +126,7 @@ def erase(request: PortalRequest) -> HttpResponse:
     if "understood" not in request.POST:
         return render(request, "portal/erase.html")
     erasure = request_erasure(request.project, request.subject, actor=USER, channel=Channel.PORTAL)
-    return redirect("receipt", erasure.id)
+    return keep_language(redirect("receipt", erasure.id), RECEIPTS)
 
 
 @require_POST

@@ -7,7 +7,8 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -125,7 +126,9 @@ def act(request: PortalRequest, memory_id: UUID) -> HttpResponse:
         return show(
             request, status=422, open_id=memory_id, unsaved_correction=request.POST.get("text")
         )
-    return back(request)
+    # The form's address holds the page, and its fragment outlasts the redirect.
+    home = reverse("portal:memories", args=[request.visit.id])
+    return redirect(f"{home}?{request.GET.urlencode()}".rstrip("?"))
 
 
 @require_POST

@@ -65,6 +65,16 @@ def attach(request: PortalRequest, visit: Visit) -> None:
         translation.activate(LOCALES["zh"])
 
 
+def keep_language(response: HttpResponse, path: str) -> HttpResponse:
+    """Pages under `path` no longer know the subject, so a cookie tells them to stay in Chinese.
+
+    The language switch's cookie has a shorter path, so it is sent later and wins.
+    """
+    if translation.get_language() == LOCALES["zh"]:
+        response.set_cookie(settings.LANGUAGE_COOKIE_NAME, LOCALES["zh"], path=path, samesite="Lax")
+    return response
+
+
 def ended(request: HttpRequest) -> HttpResponse:
     page = render(request, "portal/ended.html", status=410)
     page["HX-Refresh"] = "true"
@@ -99,7 +109,7 @@ def open_link(request: PortalRequest, visit_id: UUID, secret: str) -> HttpRespon
         samesite="Lax",
         secure=settings.SESSION_COOKIE_SECURE,
     )
-    return response
+    return keep_language(response, home)
 
 
 View = Callable[Concatenate[PortalRequest, ...], HttpResponseBase]

@@ -33,7 +33,7 @@ def test_a_user_reads_corrects_controls_and_erases_their_memories(
     unfold("Lives in Leeds")
     assert_accessible(page)
     page.get_by_role("textbox", name="Correct this memory").fill("Lives in York")
-    press("Correct")
+    press("Save")
     assert "York" in api.recall("Where do I live?")["context"]
 
     press("Yes")
@@ -77,3 +77,43 @@ def test_a_user_reads_corrects_controls_and_erases_their_memories(
     expect(page.get_by_role("heading", name="How it was checked")).to_be_visible()
     signed = Erasure.objects.get(scope="subject").receipt
     assert page.request.get(f"{page.url}receipt.jws").text().strip() == signed
+
+
+def open_on_a_phone(api, browser, live_server, settings):
+    settings.BASE_URL = live_server.url
+    page = browser.new_context(viewport={"width": 360, "height": 720}, locale="en").new_page()
+    page.goto(ok(api.post("portal-links", user_id="ada"))["url"])
+    page.locator("main button").click()
+    return page
+
+
+def test_acting_on_a_memory_keeps_the_users_place(api, browser, live_server, settings, monkeypatch):
+    monkeypatch.setattr("privacy.portal.memories.PAGE_SIZE", 12)
+    for index in range(24):
+        api.write("preference.food", f"dish {index}")
+    page = open_on_a_phone(api, browser, live_server, settings)
+    page.goto(page.url + "?page=2")
+    last = page.locator(".memory", has_text="dish 23")
+
+    last.locator("summary").click()
+    last.get_by_role("button", name="That’s right").click()
+
+    expect(page.get_by_text("Saved.")).to_be_in_viewport()
+    expect(last).to_be_in_viewport()
+
+
+def test_chinese_lasts_beyond_the_session_until_the_user_switches(
+    api, browser, live_server, settings
+):
+    api.say("我住在苏州")
+    page = open_on_a_phone(api, browser, live_server, settings)
+    home = page.url
+    page.goto(home + "erase")
+    page.get_by_role("checkbox").check()
+    page.get_by_role("button", name="清除全部").click()
+    expect(page.get_by_role("heading", name="清除回执")).to_be_visible()
+
+    page.goto(home)
+    expect(page.locator("html")).to_have_attribute("lang", "zh-hans")
+    page.get_by_role("button", name="English").click()
+    expect(page.get_by_role("heading", name="This page has closed")).to_be_visible()
