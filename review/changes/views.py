@@ -15,7 +15,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from profiles import undoing
 from profiles.errors import Refusal
-from profiles.models import Change, Subject
+from profiles.models import Change, Memory, Subject
 from profiles.sealing import Keyring
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.changes import chain, verifying
@@ -96,6 +96,12 @@ def changes_in(request: ConsoleRequest, edit_id: UUID) -> QuerySet[Change]:
     return changes
 
 
+def has_moved_on(changes: list[Change]) -> bool:
+    """By status alone, which needs no lock. A revert itself checks everything else."""
+    left = {change.memory_id: change.new_status for change in changes}
+    return dict(Memory.objects.filter(id__in=left).values_list("id", "status")) != left
+
+
 @console_view(Permission.VIEW_PEOPLE)
 def edit(request: ConsoleRequest, edit_id: UUID) -> HttpResponse:
     """The changes that were made together, which is also what a revert takes back."""
@@ -105,6 +111,8 @@ def edit(request: ConsoleRequest, edit_id: UUID) -> HttpResponse:
     obstacle = undoing.why_final(changes, staff_actor(request))
     if not obstacle and not all(entry.new for entry in entries):
         obstacle = _("A memory that it changed has been erased or hidden.")
+    if not obstacle and has_moved_on(changes):
+        obstacle = _("It has been reverted already, or a later change has overtaken it.")
     context = {
         "page": page,
         "entries": entries,

@@ -40,7 +40,8 @@ def recently_changed(request: ConsoleRequest) -> list[tuple[Subject, Any]]:
     for subject_id, at in newest.values_list("subject_id", "at")[:RECENT_CHANGES]:
         changed_at.setdefault(subject_id, at)
     shown = Q(memories__hidden_at=None)
-    subjects = Subject.objects.in_use().filter(id__in=[*changed_at][:RECENT_PEOPLE])
+    in_use = set(Subject.objects.in_use().filter(id__in=changed_at).values_list("id", flat=True))
+    subjects = Subject.objects.filter(id__in=[i for i in changed_at if i in in_use][:RECENT_PEOPLE])
     counted = subjects.annotate(
         active=Count("memories", shown & Q(memories__status=Status.ACTIVE)),
         pending=Count("memories", shown & Q(memories__status=Status.PENDING)),

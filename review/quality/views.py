@@ -42,11 +42,21 @@ def quality(request: ConsoleRequest) -> HttpResponse:
         (_("Precision by extractor"), accepts, "extractor", str),
         (_("Agreement by reviewer"), second_looks, "original__reviewer__username", str),
     ]
+    unnamed = {
+        "extractor": _("No extractor"),
+        "original__reviewer__username": _("No named reviewer"),
+    }
     context = {
         "overall": {each: overall.get(each, Share(0, 0)) for each in Audited.values},
         "kappa": kappa((bool(right), right == agrees) for right, agrees in verdicts),
         "tables": [
-            (title, [(label(key) if key else "–", share) for key, share in found.items()][:ROWS])
+            (
+                title,
+                [
+                    (label(key) if key else unnamed.get(column, "–"), share)
+                    for key, share in found.items()
+                ][:ROWS],
+            )
             for title, rows, column, label in breakdowns
             if (found := upheld_by(rows, column))
         ],

@@ -75,6 +75,11 @@ class Card:
     question: Question | None = None
 
     @property
+    def awaits_user(self) -> bool:
+        holds = (Hold.CONSENT, Hold.CONFIRMATION)
+        return self.item.kind == Kind.CANDIDATE and self.item.cause in holds
+
+    @property
     def has_masked_parts(self) -> bool:
         abridged = any(side and side.abridged for side in (self.claim, self.old))
         return self.covered or abridged or any(memory.text == MASK for memory in self.current)

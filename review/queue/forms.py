@@ -89,7 +89,7 @@ class ChangesForm(forms.Form):
         label=_("Sentence"),
         max_length=MAX_MEMORY_LENGTH,
         required=False,
-        help_text=_("Left as it is, it follows a new value."),
+        help_text=_("If you change only the value, this is rewritten to match."),
     )
     field = forms.CharField(label=_("Field"), max_length=60, required=False, widget=forms.Select)
     scene = forms.CharField(label=_("Scene"), max_length=100, required=False)

@@ -16,9 +16,11 @@ from profiles.errors import Stale
 from profiles.models import PolicyVersion
 from profiles.policy.parsing import PolicyError, parse_policy
 from profiles.projects import publish_policy
+from profiles.reasons import Reason
 from review.access.permissions import ConsoleRequest, Permission, console_view
 from review.settings.diffs import diff
 from review.settings.dry_run import dry_run
+from review.settings.faults import worded
 
 VERSIONS_A_PAGE = 8
 
@@ -54,7 +56,7 @@ def editor(request: ConsoleRequest, number: int | None = None) -> HttpResponse:
     try:
         draft = parse_policy(source)
     except PolicyError as error:
-        return show(request, source, faults=error.faults)
+        return show(request, source, faults=worded(error.faults))
 
     changes = list(diff(current.source, source))
     overtaken = form.cleaned_data["base"] != current.number
@@ -85,7 +87,7 @@ def show(request: ConsoleRequest, source: str, **verdict: Any) -> HttpResponse:
     context = verdict | {
         "source": source,
         "base": request.project.policy_version if moved_on else request.POST.get("base"),
-        "proposals": request.project.proposals.filter(closed_at=None).count(),
+        "proposals": request.project.proposals.open().exclude(reason=Reason.DISPUTED).count(),
         "page": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "settings/policy.html" + ("#verdict" if request.htmx else ""), context)

@@ -169,7 +169,9 @@ def test_reverting_brings_the_old_value_back_and_is_logged(api, project, reviewe
     assert {(e.change.action, e.actor) for e in page.context["entries"]} == {
         ("reverted", reviewer.user.username)
     }
-    assert "something newer depends on it" in reviewer.post(revert, follow=True).text
+    again = reviewer.post(revert, follow=True).text
+    assert "something newer depends on it" in again
+    assert ("reverted already" in again, revert in again) == (True, False)
     assert api.values() == ["Acme"]
 
 

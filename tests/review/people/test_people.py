@@ -153,3 +153,12 @@ def test_the_graph_keeps_every_value_apart_and_inside_the_drawing(size):
     assert all(n.x + n.width < drawing.width and 13 < n.y < drawing.height - 13 for n in nodes)
     for a, b in combinations(nodes, 2):
         assert abs(a.y - b.y) > 26 or a.x + a.width < b.x or b.x + b.width < a.x
+
+
+def test_erased_users_take_no_place_among_the_recent(api, project, reviewer, monkeypatch):
+    monkeypatch.setattr("review.people.views.RECENT_PEOPLE", 1)
+    api.write("basic.home", "Leeds")
+    api.write("basic.home", "York", user_id="eve")
+    api.post("erasures", user_id="eve")
+    recent = reviewer.get(console_url(project, "people")).context["recent"]
+    assert [subject.id for subject, _at in recent] == [api.subject().id]

@@ -311,3 +311,18 @@ def test_queries_do_not_grow_with_the_queue(api, project, reviewer, page):
         return len(main), len(keys)
 
     assert queries_after_adding([0]) == queries_after_adding(range(1, 5))
+
+
+def test_undo_says_which_decision_it_would_take_back(api, desk):
+    converse(api, CHAT, OLIVES)
+    desk.open()
+    desk.do("approve")
+    assert "Your last decision: Approved · Food and drink" in desk.open().text
+
+
+def test_a_card_that_waits_for_consent_asks_the_reviewer_nothing(api, project, reviewer):
+    held = api.write("basic.health", "asthma")
+    page = reviewer.get(console_url(project, "queue"), {"item": held["id"]}).text
+    assert "Only the user can agree" in page
+    assert "Reveal it before you decide" in page
+    assert "Due in" not in page

@@ -4,6 +4,7 @@ from profiles.models import Project
 from profiles.policy.parsing import DEFAULT_SOURCE
 from profiles.projects import publish_policy
 from tests.support.browsing import assert_accessible, sign_in
+from tests.support.reviewing import object_to
 from tests.support.staff import console_url
 
 RENAMED = DEFAULT_SOURCE.replace("{en: Name, zh: 称呼}", "{en: Nickname, zh: 昵称}")
@@ -100,3 +101,32 @@ def test_an_admin_jumps_to_a_fault_mends_it_and_publishes(page, live_server, pro
     page.get_by_text("Version 2 is now in force").wait_for()
     assert project.policy_versions.get(number=2).source == BROKEN.replace(": lots", ": 7")
     assert asked == ["confirm"]
+
+
+@pytest.mark.parametrize(
+    ("written", "mistake", "english", "chinese"),
+    [
+        (
+            "half_life: never",
+            "half_life: soon",
+            "half_life: Write “never”, or a duration. A",
+            "单位",
+        ),
+        ("drop_below:", "drop_under:", "limits.drop_under: No setting has this name", "拼写"),
+        ("drop_below: 0.5", "drop_below: half", "limits.drop_below: Write a number.", "数字"),
+        ("max_items: 2", "max_items: lots", "max_items: Write a whole number.", "整数"),
+    ],
+)
+def test_a_common_mistake_is_one_fault_in_plain_words(
+    project, admin, settings, written, mistake, english, chinese
+):
+    draft = DEFAULT_SOURCE.replace(written, mistake, 1)
+    for language, words in (("en", english), ("zh-hans", chinese)):
+        admin.cookies[settings.LANGUAGE_COOKIE_NAME] = language
+        (fault,) = send(admin, project, draft).context["faults"]
+        assert words in fault.cause
+
+
+def test_a_users_dispute_is_not_counted_as_the_policys_doing(api, project, admin):
+    object_to(api, api.write("basic.home", "Leeds"))
+    assert "open proposal" not in admin.get(console_url(project, "policy")).text
