@@ -8,8 +8,8 @@ from django.conf import settings
 from django.db import DatabaseError
 from django.utils import timezone
 
-from memsteward import dumps, installation
-from memsteward.refusal import Refusal
+from memsteward import connections, dumps, installation
+from memsteward.refusal import Refusal, unreachable
 from privacy.erasure import replay
 from review.changes import anchors
 
@@ -49,6 +49,7 @@ def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
         raise Refusal("The database is empty; name a backup of it with --data as well.")
     keys_stamp = dumps.stamp_in("keys", keys) if keys else installation.stamp_of("keys")
     installation.verify_stamps(data_stamp, keys_stamp, str(keys or "the key store"))
+    _require_all_stopped()
     if data:
         # A damaged or outdated database may be past this, which is why it is being replaced.
         with suppress(DatabaseError):
@@ -63,3 +64,16 @@ def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
     if data:
         anchors.accept_restore()
     return replaced
+
+
+def _require_all_stopped() -> None:
+    """A process left running would lose what it acknowledges, and could serve erased memories."""
+    try:
+        count = connections.held_elsewhere()
+    except DatabaseError as error:
+        raise unreachable("DATABASE_URL", error) from error
+    if count:
+        raise Refusal(
+            "Memsteward is still connected to this database; stop every web, worker and beat "
+            "process first, on all hosts."
+        )

@@ -59,8 +59,24 @@ def _postgres(parameters: dict[str, Any]) -> dict[str, Any]:
         "CONN_MAX_AGE": None,
         # Bound on the server, a vector is never part of a statement's text.
         # Only the statements of profiles.prepared are ever prepared.
-        "OPTIONS": {"server_side_binding": True, "prepare_threshold": sys.maxsize, **parameters},
+        "OPTIONS": {
+            "server_side_binding": True,
+            "prepare_threshold": sys.maxsize,
+            "application_name": "memsteward",
+            **parameters,
+        },
     }
+
+
+def held_elsewhere() -> int:
+    """How many connections other Memsteward processes have to the database, from any host."""
+    with connections["default"].cursor() as cursor:
+        cursor.execute(
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+            "AND application_name = current_setting('application_name') "
+            "AND pid <> pg_backend_pid()"
+        )
+        return int(cursor.fetchone()[0])
 
 
 def drop_dead_connections(**kwargs: Any) -> None:

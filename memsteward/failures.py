@@ -1,6 +1,6 @@
 """Errors that no API view answers: programs get a problem detail, and people a page."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 from rest_framework.exceptions import APIException, NotFound, ParseError
 
@@ -27,6 +27,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path_info == "/v1/ping/":  # The first call of mem0's clients.
+        return JsonResponse({"detail": "Add /mem0 to the end of the client's `host`."}, status=404)
     if not request.path_info.startswith(API_PATHS):
         return defaults.page_not_found(request, exception)
     detail = "There is no such call; /docs lists them. Ids are UUIDs, and no path ends in a slash."

@@ -37,6 +37,11 @@ def stamp_of(alias: str) -> str | None:
 def claim() -> None:
     """Stamp a new installation, and verify any."""
     if stamp_of("default") is None:
+        if not sqlite_file("keys") and _identity("default") == _identity("keys"):
+            raise Refusal(
+                "KEYS_DATABASE_URL and DATABASE_URL name the same database; give the keys one of "
+                "their own, so that no backup of the data holds them."
+            )
         if "django_migrations" in _tables("keys"):
             raise Refusal(
                 f"The database is empty but {_key_store()} is not; name the database that goes "
@@ -88,6 +93,16 @@ def _verify_master_keys() -> None:
                 f"{secret_keys.MASTER_KEYS} lacks a master key that {_key_store()} was sealed "
                 "with; put that key back."
             ) from None
+
+
+def _identity(alias: str) -> tuple[object, ...]:
+    """The same for two addresses of one Postgres database."""
+    try:
+        with connections[alias].cursor() as cursor:
+            cursor.execute("SELECT pg_postmaster_start_time(), current_database()")
+            return tuple(cursor.fetchone())
+    except DatabaseError as error:
+        raise unreachable(URL_VARIABLES[alias], error) from error
 
 
 def _key_store() -> str:

@@ -71,6 +71,7 @@ UNITS = {
     "item": _("Item %(number)d"),
     "row": _("Sheet %(part)d, row %(number)d"),
 }
+ITEM_WITH_LINE = _("Item %(number)d, up to line %(line)d")
 
 
 class Place(NamedTuple):
@@ -79,9 +80,12 @@ class Place(NamedTuple):
     unit: str
     number: int
     part: int = 1
+    # Where an item ends or breaks off. In a file of one line, that says nothing.
+    line: int = 1
 
     def __str__(self) -> str:
-        return str(UNITS[self.unit] % self._asdict())
+        wording = ITEM_WITH_LINE if self.line > 1 else UNITS[self.unit]
+        return str(wording % self._asdict())
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from privacy.erasure.requests import Channel, Kind, Scope, request_erasure
 from privacy.models import Erasure
 from profiles.api.base import ApiView
-from profiles.api.fields import BoundedList, user_id_field
+from profiles.api.fields import BoundedList, Choice, user_id_field
 from profiles.api.schema import CURSOR, page_of
 from profiles.models import ApiKey
 from profiles.models.subjects import subject_lookup
@@ -27,7 +27,7 @@ WHOLE = ("subject", "everything")
 
 class NewErasureSerializer(s.Serializer[Any]):
     user_id = user_id_field()
-    scope = s.ChoiceField([*WHOLE, *TARGETS], default="subject", allow_null=True)
+    scope = Choice([*WHOLE, *TARGETS], default="subject", allow_null=True)
     memory_ids = BoundedList(child=s.UUIDField(), min_length=1, max_length=10_000, required=False)
     field = s.CharField(max_length=60, required=False)
     category = s.CharField(max_length=40, required=False)
@@ -45,7 +45,7 @@ class NewErasureSerializer(s.Serializer[Any]):
 
 class ErasureQuerySerializer(s.Serializer[Any]):
     user_id = user_id_field(required=False)
-    status = s.ChoiceField(Erasure.Status.values, required=False)
+    status = Choice(Erasure.Status.values, required=False)
 
 
 class ErasureSerializer(s.Serializer[Erasure]):

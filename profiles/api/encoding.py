@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import orjson
 from django.conf import settings
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, UnsupportedMediaType
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -65,6 +65,12 @@ class JsonRenderer(BaseRenderer):
 
 
 class AlwaysJson(DefaultContentNegotiation):
+    def select_parser(self, request: Request, parsers: Any) -> BaseParser:
+        if parser := super().select_parser(request, parsers):
+            return parser
+        wanted = parsers[0].media_type
+        raise UnsupportedMediaType(wanted, f"Send the body with `Content-Type: {wanted}`.")
+
     def select_renderer(
         self, request: Request, renderers: Any, format_suffix: str | None = None
     ) -> tuple[BaseRenderer, str]:

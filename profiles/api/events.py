@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from profiles.api.base import ApiView, validated
 from profiles.api.fields import (
     BoundedList,
+    Choice,
     Moment,
     Probability,
     Value,
@@ -30,7 +31,7 @@ class ItemSerializer(s.Serializer[Any]):
     field = s.CharField(max_length=60)
     value = Value()
     confidence = Probability(required=False)
-    polarity = s.ChoiceField(Polarity.values, default=Polarity.POSITIVE.value)
+    polarity = Choice(Polarity.values, default=Polarity.POSITIVE.value)
 
 
 @extend_schema_field(
@@ -54,7 +55,11 @@ class Items(s.Field[Any, Any, Any, Any]):
 
 class EventSerializer(ArrivalSerializer):
     id = s.CharField(max_length=255, help_text="A second delivery of an id has no effect.")
-    type = s.RegexField(r"^[\w.:-]+$", max_length=60)
+    type = s.RegexField(
+        r"^[\w.:-]+$",
+        max_length=60,
+        error_messages={"invalid": "It may hold only letters, digits and _ . : -"},
+    )
     at = Moment(required=False, allow_null=True)
     facts = Items(required=False, allow_null=True, help_text="What is so; it is written.")
     derived = Items(required=False, allow_null=True, help_text="Guesses; they go to the pool.")

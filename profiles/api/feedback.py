@@ -6,16 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from profiles.api.base import ApiView
+from profiles.api.fields import Choice
 from profiles.models import ApiKey, Feedback
 from profiles.recall.feedback import give_feedback
 
 
 class FeedbackSerializer(s.Serializer[Any]):
     recall_id = s.UUIDField()
-    signal = s.ChoiceField(
-        Feedback.Signal.values,
-        error_messages={"invalid_choice": f"It must be one of: {', '.join(Feedback.Signal)}."},
-    )
+    signal = Choice(Feedback.Signal.values)
     memory_id = s.UUIDField(
         required=False, allow_null=True, help_text="Without it, the signal is about the reply."
     )

@@ -28,6 +28,14 @@ class UserQuerySerializer(serializers.Serializer[Any]):
     user_id = user_id_field()
 
 
+class Choice(serializers.ChoiceField):
+    """Its error lists the choices."""
+
+    def __init__(self, choices: list[str], **options: Any) -> None:
+        super().__init__(choices, **options)
+        self.error_messages["invalid_choice"] = f"It must be one of: {', '.join(choices)}."
+
+
 class Moment(serializers.DateTimeField):
     """Keeps the sender's UTC offset, by which relative dates are read. Without one it is UTC."""
 

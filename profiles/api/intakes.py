@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from profiles.api.base import ApiView
-from profiles.api.fields import BoundedList, Moment, optional_text, user_id_field
+from profiles.api.fields import BoundedList, Choice, Moment, optional_text, user_id_field
 from profiles.gate.terms import Verdict
 from profiles.intake import queue
 from profiles.intake.messages import Message, accept_messages
@@ -39,7 +39,7 @@ class Content(s.CharField):
 
 
 class MessageSerializer(s.Serializer[Any]):
-    role = s.ChoiceField(ROLES, help_text="Only the user's and the assistant's turns are kept.")
+    role = Choice(ROLES, help_text="Only the user's and the assistant's turns are kept.")
     content = Content()
     id = optional_text(255)
     at = Moment(required=False, allow_null=True)

@@ -11,6 +11,7 @@ from profiles import decisions
 from profiles.api.base import ApiView
 from profiles.api.fields import (
     BoundedList,
+    Choice,
     Metadata,
     Moment,
     Probability,
@@ -47,7 +48,7 @@ class MemoryPartsSerializer(s.Serializer[Any]):
     text = s.CharField(max_length=MAX_MEMORY_LENGTH, required=False)
     value = Value(required=False)
     field = s.CharField(max_length=60, required=False)
-    polarity = s.ChoiceField(Polarity.values, required=False)
+    polarity = Choice(Polarity.values, required=False)
     scene = optional_text(100)
     visible_to = BoundedList(child=s.CharField(max_length=100), max_length=50, required=False)
     metadata = Metadata(required=False)
@@ -56,7 +57,7 @@ class MemoryPartsSerializer(s.Serializer[Any]):
 
 class NewMemorySerializer(MemoryPartsSerializer):
     user_id = user_id_field()
-    source = s.ChoiceField(Source.values, default=Source.STATED.value)  # type: ignore[assignment]
+    source = Choice(Source.values, default=Source.STATED.value)  # type: ignore[assignment]
     confidence = Probability(default=1.0)
     at = Moment(required=False, allow_null=True, help_text="When it was said; by default, now.")
     session_id = optional_text(255)
@@ -103,7 +104,9 @@ class MemoryList(ApiView):
         given = self.query(MemoryQuerySerializer)
         memories = Memory.objects.of_user(self.project, given["user_id"]).in_status(given["status"])
         if "field" in given:
-            memories = memories.filter(field=given["field"])
+            # A field that has left the schema still has its memories.
+            field = self.project.policy.field_named(given["field"]) or given["field"]
+            memories = memories.filter(field=field)
         return self.page(memories, lambda rows: memories_json(rows, self.project.policy))
 
     @extend_schema(

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from profiles.api.authentication import find_key_and_subject, secret_in
 from profiles.api.base import ApiView
 from profiles.api.encoding import JsonParser, dump_json, parse_json
-from profiles.api.fields import BoundedList, Probability, UserQuerySerializer, optional_text
+from profiles.api.fields import BoundedList, Choice, Probability, UserQuerySerializer, optional_text
 from profiles.api.recall_shapes import GraphSerializer, ProfileSerializer, RecalledSerializer
 from profiles.models import ApiKey, Project, Subject
 from profiles.recall.answering import Ask, profile_of, recall_for
@@ -43,7 +43,7 @@ class RecallSerializer(ProfileQuerySerializer):
         help_text="Earlier user turns, oldest first. Without it, the session's are used.",
     )
     with_questions = s.BooleanField(default=True, help_text="Turn it off if you cannot ask them.")
-    language = s.ChoiceField(["en", "zh"], required=False, allow_null=True)
+    language = Choice(["en", "zh"], required=False, allow_null=True)
     limit = s.IntegerField(min_value=0, max_value=MAX_LIMIT, default=5, allow_null=True)
     max_tokens = s.IntegerField(min_value=0, max_value=100_000, default=500, allow_null=True)
     min_relevance = Probability(

@@ -1,6 +1,7 @@
 """Web, worker and beat as separate processes, on servers named by URL."""
 
 import json
+import re
 from contextlib import ExitStack
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ import pytest
 
 from memsteward.embedded import postgres, servers
 from memsteward.home import Home
+from privacy.erasure import tokens
 from tests.support.stack import Stack, assert_refused, eventually
 
 FACTS = {"ada": "I never eat cilantro.", "林晓": "我住在杭州。"}
@@ -85,6 +87,44 @@ def test_a_key_store_in_postgres_is_backed_up_and_restored(prepared):
     assert restored.stdout.endswith("Restored.\n"), restored.stderr
 
 
+def test_an_erasure_destroys_keys_in_postgres_and_outlasts_a_restore(external, prepared, tmp_path):
+    def live_keys():
+        with psycopg.connect(external["KEYS_DATABASE_URL"]) as store:
+            return set(store.execute("SELECT id FROM keystore_key WHERE wrapped <> ''"))
+
+    with Stack(tmp_path / "home", **external) as host:
+        host.spawn("web", "--port", host.port)
+        host.spawn("worker", "--concurrency", 1)
+        host.key = host.create_key("erasing")
+        eventually(host.is_healthy)
+        host.remember("stays", "Likes tea")
+        others = live_keys()
+        host.remember("goes", "Likes figs")
+        theirs = live_keys() - others
+        data, keys = host.run("backup").stdout.splitlines()
+
+        path = f"erasures/{host.call('POST', 'erasures', {'user_id': 'goes'})[1]['id']}"
+        claims = tokens.unverified(eventually(lambda: host.call("GET", path)[1]["receipt"]))
+
+        assert theirs
+        assert theirs & live_keys() == set()
+        assert "key_store_log" in [kept["what"] for kept in claims["kept"]]
+        assert_refused(prepared.run("restore", "--data", data), saying="still connected")
+
+    restored = prepared.run("restore", "--data", data, "--keys", keys)
+    assert restored.returncode == 0, restored.stderr
+    assert theirs & live_keys() == set()
+    assert others <= live_keys()
+
+
+def test_the_keys_may_not_share_the_datas_database(external, stack):
+    server = external["DATABASE_URL"].removesuffix("/data")
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute("CREATE DATABASE shared")
+    urls = {"DATABASE_URL": f"{server}/shared", "KEYS_DATABASE_URL": f"{server}?dbname=shared"}
+    assert_refused(stack.run("prepare", **external | urls), saying="the same database")
+
+
 def test_an_unreachable_server_is_named_without_its_password(prepared, tmp_path):
     nowhere = f"postgres://ada:hunter2@{quote(str(tmp_path), safe='')}/data"
     refused = prepared.run("web", DATABASE_URL=nowhere)
@@ -100,3 +140,10 @@ def test_the_deployment_check_is_clean_behind_a_tls_proxy(stack):
         MEMSTEWARD_BASE_URL="https://memory.example.com",
     )
     assert checked.returncode == 0, checked.stderr
+
+
+def test_help_describes_the_products_commands_and_makes_no_home(stack):
+    listed = stack.run("--help").stdout
+    assert re.search(r"^  restore +Restore the database", listed, re.MULTILINE)
+    assert "flush" not in listed
+    assert not stack.home.exists()

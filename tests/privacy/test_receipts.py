@@ -1,5 +1,6 @@
 """Receipts and the ledger: on the public page, offline, and across key rotations."""
 
+import json
 import os
 from datetime import datetime, timedelta
 from io import StringIO
@@ -52,6 +53,13 @@ def with_claims(token, **changes):
     header, _, signature = token.split(".")
     payload = jwt.encode(tokens.unverified(token) | changes, None, "none").split(".")[1]
     return f"{header}.{payload}.{signature}"
+
+
+def test_a_receipt_verifies_as_it_was_saved_from_the_api(erasure, check_offline):
+    for saved in (erasure, erasure["receipt"]):
+        assert "is genuine" in check_offline(json.dumps(saved))
+    with pytest.raises(CommandError, match="once it is complete"):
+        check_offline(json.dumps(erasure | {"receipt": None}))
 
 
 def test_neither_receipt_nor_ledger_names_the_user_or_the_fact(erasure, settings, client):

@@ -83,6 +83,32 @@ def test_an_error_names_the_field(api, path, body, field):
     assert refused.json()["errors"][0]["field"] == field
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "advice"),
+    [
+        ("messages", {"messages": [{"role": "human", "content": "hi"}]}, "user, assistant"),
+        ("recall", {"query": "hi", "language": "zh-CN"}, "en, zh"),
+        ("erasures", {"scope": "user"}, "memory, field"),
+        ("events", {"id": "1", "type": "Order placed"}, "letters, digits"),
+    ],
+)
+def test_an_error_says_what_is_allowed(api, path, body, advice):
+    assert advice in api.post(path, user_id="ada", **body).json()["detail"]
+
+
+def test_a_body_sent_as_a_form_is_told_the_header(api):
+    refused = api.client.post("/api/v1/recall", "{}", "application/x-www-form-urlencoded")
+    assert refused.status_code == 415
+    assert "Content-Type: application/json" in refused.json()["detail"]
+
+
+def test_memories_are_listed_by_the_bare_field_name_that_wrote_them(api):
+    memory = api.write("diet", "vegan")
+    api.write("preference.food", "figs")
+    found = ok(api.get("memories", user_id="ada", field="diet"))["results"]
+    assert [each["id"] for each in found] == [memory["id"]]
+
+
 def test_deep_nesting_is_refused(api):
     assert "nested" in api.send("post", "memories", b"[" * 30 + b"]" * 30).json()["detail"]
 

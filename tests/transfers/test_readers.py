@@ -88,6 +88,15 @@ def test_a_list_that_breaks_off_keeps_what_came_before():
     assert [each[:2] for each in found] == [("ada", "user"), ("ada", "assistant"), ("cut_short", 2)]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_problem_in_a_list_names_its_line(ending):
+    said = '{"messages": [{"role": "user", "content": "hi"}]},'
+    lines = ["```json", "[", f" {said}", "", ' {"what":', "  1},", ' {"messages":', "  oops}", "]"]
+    source = Source(opener(ending.join(lines)), Options(user="ada"))
+    places = [str(each.place) for each in files.read(source) if isinstance(each, Problem)]
+    assert places == ["Item 2, up to line 6", "Item 3, up to line 8"]
+
+
 def test_one_message_a_line_is_read_like_a_table():
     line = {"userId": 7, "role": "Customer", "text": "hi\0\ud83d", "timestamp": 1709287200000}
     assert read(json.dumps(line)) == [("7", "user", "hi", TEN)]

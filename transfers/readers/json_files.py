@@ -25,19 +25,25 @@ Items = Iterator[tuple[Place, Any] | Problem]
 
 
 class Utf8:
-    """Text as the bytes that ijson reads, and no more than one item may take."""
+    """Text as the bytes that ijson reads, and no more than one item may take.
+
+    It gives at most a line at a time, so `line` is the one that the parser has reached.
+    """
 
     def __init__(self, text: IO[str]) -> None:
-        self.text, self.in_item, self.started = text, 0, False
+        self.text, self.in_item, self.line, self.line_ended = text, 0, 0, True
 
     def read(self, size: int) -> bytes:
-        chunk = self.text.read(size)
-        if chunk and not self.started:
-            chunk, self.started = "\n" + chunk.lstrip(BYTE_ORDER_MARK), True
+        if not (chunk := self.text.readline(size)):
+            return b""
         self.in_item += len(chunk)
         if self.in_item > MAX_RECORD:
             raise Unreadable("huge_record")
-        return REMARK.sub("\n", chunk).encode()
+        starts_line, self.line_ended = self.line_ended, chunk[-1] in "\r\n"
+        if starts_line:
+            self.line += 1
+            chunk = REMARK.sub("\n", "\n" + chunk.lstrip(BYTE_ORDER_MARK))
+        return chunk.encode()
 
 
 def without_remarks(text: str) -> str:
@@ -96,7 +102,7 @@ def items_of(source: Source, prefix: str) -> Items:
             items = ijson.items(stream, prefix, use_float=True, multiple_values=True)
             for number, item in enumerate(items, 1):
                 stream.in_item = 0
-                yield Place("item", number), item
+                yield Place("item", number, line=stream.line), item
         except ijson.JSONError:
             # Its own message quotes the file.
-            yield Problem("cut_short", Place("item", number + 1))
+            yield Problem("cut_short", Place("item", number + 1, line=stream.line))

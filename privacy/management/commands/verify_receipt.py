@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,16 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("receipt", type=Path, help="A file that holds the receipt.")
+        parser.add_argument(
+            "receipt", type=Path, help="The receipt, or the answer of GET erasures/{id}."
+        )
         parser.add_argument(
             "--keys", type=Path, required=True, help="A saved /.well-known/jwks.json."
         )
         parser.add_argument("--ledger", type=Path, help="A copy of the ledger's folder.")
 
     def handle(self, *, receipt: Path, keys: Path, ledger: Path | None, **options: Any) -> None:
-        token, public_keys = "".join(read(receipt).split()), keys_in(keys)
+        token, public_keys = token_in(receipt), keys_in(keys)
         try:
             claims = tokens.verified(token, public_keys, tokens.RECEIPT)
         except tokens.NotGenuine as fault:
@@ -42,6 +45,17 @@ def read(file: Path) -> str:
         return file.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise CommandError(f"Cannot read {file} ({error.strerror}).") from None
+
+
+def token_in(file: Path) -> str:
+    text = read(file)
+    # Saved from the API: the whole erasure, or its `receipt` in quotation marks.
+    with suppress(ValueError):
+        saved = json.loads(text)
+        text = saved.get("receipt") if isinstance(saved, dict) else saved
+    if not isinstance(text, str):
+        raise CommandError(f"{file} holds no receipt; an erasure has one once it is complete.")
+    return "".join(text.split())
 
 
 def keys_in(file: Path) -> list[tokens.Claims]:

@@ -297,3 +297,8 @@ def test_older_versions_of_the_calls_answer_with_bare_lists(client):
     ):
         assert [memory["id"] for memory in found] == [added["id"]]
     assert client.client.get("/v1/events/").json()["count"] == 1
+
+
+def test_a_host_without_the_mem0_path_is_told_so(client, api, live_server):
+    with pytest.raises(ValueError, match="Add /mem0"):
+        type(client)(api_key=api.secret, host=live_server.url)
