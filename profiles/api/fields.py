@@ -32,8 +32,8 @@ class Choice(serializers.ChoiceField):
     """Its error lists the choices."""
 
     def __init__(self, choices: list[str], **options: Any) -> None:
-        super().__init__(choices, **options)
-        self.error_messages["invalid_choice"] = f"It must be one of: {', '.join(choices)}."
+        allowed = {"invalid_choice": f"It must be one of: {', '.join(choices)}."}
+        super().__init__(choices, error_messages=allowed, **options)
 
 
 class Moment(serializers.DateTimeField):

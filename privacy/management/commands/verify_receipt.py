@@ -48,14 +48,14 @@ def read(file: Path) -> str:
 
 
 def token_in(file: Path) -> str:
-    text = read(file)
+    saved: Any = read(file)
     # Saved from the API: the whole erasure, or its `receipt` in quotation marks.
     with suppress(ValueError):
-        saved = json.loads(text)
-        text = saved.get("receipt") if isinstance(saved, dict) else saved
-    if not isinstance(text, str):
+        saved = json.loads(saved)
+    token = saved.get("receipt") if isinstance(saved, dict) else saved
+    if not isinstance(token, str):
         raise CommandError(f"{file} holds no receipt; an erasure has one once it is complete.")
-    return "".join(text.split())
+    return "".join(token.split())
 
 
 def keys_in(file: Path) -> list[tokens.Claims]:
