@@ -121,6 +121,10 @@ def read_window(text: str, spans: list[Span], scores: Floats) -> Iterator[Mentio
         # The value's tokens say most about a claim; its edges are often unsure.
         weights = EDGE_WEIGHT + 1 - marks[claim, outputs.OUTSIDE]
         mean = np.average(scores[claim], axis=0, weights=weights)
+        # Doubt over whether a "last month" at its edge is part of it is no doubt about the claim.
+        kinds = scores[claim, outputs.KIND]
+        belonging = (1 - kinds[:, Kind.NONE]) ** 4
+        mean[outputs.KIND] = np.average(kinds, axis=0, weights=weights * belonging)
         if any(char.isalnum() for char in text[start:end]):
             kept = merge_spans([(first, last) for first, last in inside if first < last])
             yield Mention(
