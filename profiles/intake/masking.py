@@ -11,7 +11,7 @@ from profiles.gate.terms import Standing
 from profiles.models import Turn
 from profiles.policy.schema import Policy
 from profiles.reasons import Reason
-from profiles.text.secrets import Masked, asks_for_secret, mask_secrets
+from profiles.text.secrets import Masked, mask_secrets, request_for_secrets
 from profiles.text.topics import BLOCKED_MASK, mask_topics
 
 
@@ -26,7 +26,7 @@ class Spoken:
         return mask_secrets(self.text)
 
     def masked_after(self, asked: str) -> Masked:
-        return mask_secrets(self.text, asked) if asks_for_secret(asked) else self.masked
+        return mask_secrets(self.text, asked) if request_for_secrets(asked) else self.masked
 
 
 def masked_texts(

@@ -16,6 +16,7 @@ from profiles.intake.turns import next_turn
 from profiles.models import Intake, Project, Session, Turn
 from profiles.reasons import Reason
 from profiles.text.pasted import strip_recalled
+from profiles.text.secrets import request_for_secrets
 from profiles.vocabulary import language_of
 
 OVERLAP_REACH = 400
@@ -161,6 +162,9 @@ def store(edit: Edit, intake: Intake, fresh: Sequence[Arrival], session_id: str 
         if session is None or abs(at - session.last_at) > timedelta(seconds=1):
             session = session_at(edit, session_id, at)
         extras = {key: getattr(arrival.message, key) for key in ("id", "metadata", "until")}
+        if not by_user(arrival) and text != arrival.message.masked.text:
+            # The question is masked, and its answer may come in the next call.
+            extras["asks"] = request_for_secrets(arrival.message.masked.text)
         turn = next_turn(
             edit,
             intake,
@@ -182,7 +186,7 @@ def last_question(edit: Edit) -> str:
     if not edit.subject.turn_count:
         return ""
     last = edit.subject.turns.filter(position=edit.subject.turn_count, role=Turn.Role.ASSISTANT)
-    return "".join(turn.text for turn in edit.ring.open_all(last))
+    return "".join(turn.content.get("asks", turn.text) for turn in edit.ring.open_all(last))
 
 
 def moments(arrivals: Sequence[Arrival], now: datetime) -> list[datetime]:

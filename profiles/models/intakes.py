@@ -50,7 +50,8 @@ class Turn(Sealed):
     """A message or an event's body, with secrets masked; emptied when its time is up.
 
     A message's content is `text` and `utc_offset` in seconds, with the caller's `id` and any
-    `metadata` and `until` for its memories; an event's is what was posted.
+    `metadata` and `until` for its memories, and what a masked question `asks`; an event's is what
+    was posted.
     """
 
     class Role(models.TextChoices):

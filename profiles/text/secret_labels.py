@@ -204,16 +204,17 @@ def value_before(label: Label, text: str, start: int) -> Span | None:
     return span if span and span[0] < match.end(1) else None
 
 
-def requested_labels(asked: str) -> Iterator[Label]:
+def requested_labels(asked: str) -> Iterator[tuple[Label, str]]:
+    """Each with the words that name it."""
     asked = asked[-2 * ANSWER_REACH :]
     for label, match in labels_in(asked):
         before = REQUEST_BEFORE.search(asked, max(0, match.start() - 80), match.start())
         if before or REQUEST_AFTER.match(asked, match.end()):
-            yield label
+            yield label, match[0]
 
 
 def answered_secrets(text: str, asked: str) -> Iterator[Found]:
-    for label in set(requested_labels(asked)):
+    for label in {label for label, _ in requested_labels(asked)}:
         lead = ANSWER_LEAD.match(text)
         start = lead.end() if lead else 0
         whole = label.value_at(text, start, True)

@@ -7,7 +7,7 @@ from profiles.text.folding import fold, merge_spans, replace_spans
 from profiles.text.secret_labels import answered_secrets, labelled_secrets, requested_labels
 from profiles.text.secret_shapes import MASK, shaped_secrets
 
-__all__ = ["MASK", "Masked", "asks_for_secret", "mask_secrets"]
+__all__ = ["MASK", "Masked", "mask_secrets", "request_for_secrets"]
 
 HAN_DIGITS = str.maketrans("零〇幺一二三四五六七八九", "001123456789")
 HAN_NUMBER = re.compile(r"[零〇幺一二三四五六七八九]{3,}")
@@ -40,5 +40,6 @@ def mask_secrets(text: str, asked: str = "") -> Masked:
     return Masked(text, frozenset(kinds))
 
 
-def asks_for_secret(asked: str) -> bool:
-    return any(requested_labels(fold(asked)))
+def request_for_secrets(asked: str) -> str:
+    """A question for the same secrets that says nothing else; empty if it asks for none."""
+    return " ".join(f"What is your {name}?" for _, name in requested_labels(fold(asked)))

@@ -186,6 +186,21 @@ def test_a_secret_is_masked_even_where_the_question_for_it_is_blocked(api):
     assert saved_turns() == ["[blocked]?", "[secret]"]
 
 
+@pytest.mark.parametrize("question", ["What is your casino PIN?", "请告诉我您在赌场的密码是多少？"])
+def test_a_secret_is_masked_a_call_after_its_blocked_question(api, question):
+    api.change_policy(lambda policy: policy.update(blocked_topics=["casino", "赌场"]))
+    api.say("Hello", {"role": "assistant", "content": question})
+    api.say("4821")
+    assert saved_turns()[-1] == "[secret]"
+
+
+@pytest.mark.parametrize("said", ["I moved to Bristol last month", "I moved to Bristol last week"])
+def test_a_move_with_a_date_replaces_the_old_home(api, said):
+    api.write("basic.home", "Leeds")
+    api.say(said)
+    assert api.values() == ["Bristol"]
+
+
 def test_an_update_cannot_change_the_owner(api):
     memory = api.write("basic.home", "Leeds")
     path = f"memories/{memory['id']}"
