@@ -43,6 +43,6 @@ def hand_over_doubts(project_id: str) -> None:
 @shared_task
 def refresh_insights() -> None:
     """A project with a long backlog of days goes to the back of the queue after a few seconds."""
-    unfinished = [upkeep.keep_current(project, seconds=3) for project in Project.objects.all()]
+    unfinished = [upkeep.take_turn(project, seconds=3) for project in Project.objects.all()]
     if any(unfinished):
         send("review.tasks.refresh_insights")

@@ -75,7 +75,7 @@ def refresh(project: Project, *, seconds: float = float("inf")) -> bool:
                 recount_origins_if_due(project, state)
                 return False
             recount_day(project, state.stale_days.pop())
-        if time.monotonic() > deadline:
+        if state.stale_days and time.monotonic() > deadline:
             return True
 
 

@@ -1,8 +1,26 @@
 """Everything that the scheduler does for one project's insights."""
 
+import time
+
+from profiles.dispatch import redis_client
 from profiles.models import Project
 from review.insights import experiments, rollups, suggestions
 from review.models import Freshness
+
+# A project whose days take longer than this to count then rests, for so many times as long.
+SLOW_SECONDS = 1.5
+REST = 20
+
+
+def take_turn(project: Project, *, seconds: float) -> bool:
+    """`keep_current`, but a busy project's counting never takes much of the database's time."""
+    resting, started = f"insights-resting:{project.id}", time.monotonic()
+    if redis_client().exists(resting):
+        return False
+    unfinished = keep_current(project, seconds=seconds)
+    if not unfinished and (taken := time.monotonic() - started) > SLOW_SECONDS:
+        redis_client().set(resting, 1, ex=round(taken * REST))
+    return unfinished
 
 
 def keep_current(project: Project, *, seconds: float = float("inf")) -> bool:

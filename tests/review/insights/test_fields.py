@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from review import tasks
-from review.insights import rollups
+from review.insights import rollups, upkeep
 from review.insights.reports.listing import TABLES
 from tests.review.insights.visits import PETS, SIZE, enrol, visit
 from tests.support.api import Api, ok, run_worker
@@ -80,6 +80,22 @@ def test_a_backlog_of_days_is_counted_newest_first_in_several_runs(api, clock):
     assert {tally.day for tally in api.project.tallies.all()} == {timezone.now().date()}
     assert not rollups.refresh(api.project)
     assert api.project.tallies.values("day").distinct().count() == 4
+
+
+def test_a_slow_count_of_the_last_day_is_followed_by_a_rest(api, monkeypatch):
+    def served():
+        return api.project.tallies.filter(metric="served", scene="", language="").get().count
+
+    monkeypatch.setattr(upkeep, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(upkeep, "REST", 100_000)
+    api.write(PETS, "a cat")
+    visit(api, "ada")
+    while upkeep.take_turn(api.project, seconds=0):
+        pass
+    visit(api, "ada")
+    assert (upkeep.take_turn(api.project, seconds=0), served()) == (False, 1)
+    rollups.refresh(api.project)
+    assert served() == 2
 
 
 def test_nine_busy_users_stay_hidden_however_their_visits_are_spread(api, clock, field_row):
