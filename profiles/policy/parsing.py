@@ -1,5 +1,6 @@
 """Turn YAML into a policy, or say on which line it is wrong and why."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from profiles.policy.values import expectation, typed_value
 from profiles.vocabulary import Trigger
 
 Place = tuple[int | str, ...]
+TYPE_TRIED = re.compile(r"[\w-]+\[")
 DEFAULT_SOURCE = Path(__file__).with_name("default.yaml").read_text(encoding="utf-8")
 
 
@@ -82,7 +84,9 @@ def locate(node: yaml.Node | None, place: Place, cause: str) -> Fault:
         elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
             node = node.value[step]
             line = node.start_mark.line + 1
-    return Fault(line, f"{'.'.join(map(str, place)) or 'policy'}: {cause}")
+    # A setting that takes one of several types fails once for each, under pydantic's name for it.
+    path = ".".join(step for step in map(str, place) if not TYPE_TRIED.match(step))
+    return Fault(line, f"{path or 'policy'}: {cause}")
 
 
 def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:

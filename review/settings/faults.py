@@ -1,6 +1,5 @@
 """A draft's faults as the editor shows them: one for each setting, in the reader's language."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,8 +7,6 @@ from django.utils.translation import gettext_lazy as _
 
 from profiles.policy.parsing import Fault
 
-# A setting that takes one of several types fails once for each, under the validator's name for it.
-TYPE_TRIED = re.compile(r"\.[\w-]+\[.*")
 WORDINGS = {
     "Extra inputs are not permitted": _(
         "No setting has this name here. Check its spelling and indent."
@@ -30,7 +27,5 @@ def worded(faults: Iterable[Fault]) -> list[Fault]:
     causes: dict[tuple[int, str], list[str]] = defaultdict(list)
     for fault in faults:
         setting, colon, cause = fault.cause.partition(": ")
-        causes[fault.line, TYPE_TRIED.sub("", setting) + colon].append(
-            str(WORDINGS.get(cause, cause))
-        )
+        causes[fault.line, setting + colon].append(str(WORDINGS.get(cause, cause)))
     return [Fault(line, setting + " ".join(each)) for (line, setting), each in causes.items()]
