@@ -54,10 +54,14 @@ def rewrite(number: int) -> None:
     partition = f"{vectors.TABLE}_{number}"
     with locks.holding(partition), connection.cursor() as cursor:
         _set_aside(partition)
-        # If this is lost to a crash, `refill` makes it good.
+        # If this is lost to a crash, `refill` makes it good. The memories are read subject by
+        # subject, which takes far fewer pages than looking each one up.
         cursor.execute(
-            f"INSERT INTO {partition} SELECT v.* FROM set_aside v WHERE %(wanted)s AND EXISTS ("
-            f"SELECT FROM profiles_memory m WHERE m.id = v.memory_id AND {ELIGIBLE} OFFSET 0"
+            f"INSERT INTO {partition} SELECT * FROM set_aside WHERE %(wanted)s AND memory_id IN ("
+            "  SELECT m.id FROM (SELECT DISTINCT subject_id FROM set_aside) s, LATERAL ("
+            f"   SELECT id FROM profiles_memory m WHERE subject_id = s.subject_id AND {ELIGIBLE}"
+            "    OFFSET 0"
+            "  ) m"
             ") ON CONFLICT DO NOTHING",
             {"live": LIVE_STATUSES, "wanted": settings.VECTOR_WORKING_COPIES},
         )
