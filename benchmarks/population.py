@@ -20,7 +20,7 @@ from profiles.encoder.runtime import encoder
 from profiles.keystore.models import Key
 from profiles.models import Change, Evidence, Memory, Project, SealedVector, Subject
 from profiles.models.subjects import subject_lookup
-from profiles.sealing import KEY_ID_SIZE, SUBJECT_KEY, Sealed, memory_key, row_binding
+from profiles.sealing import SUBJECT_KEY, Sealed, memory_key, new_key_id, row_binding
 from profiles.vocabulary import Lifetime, Source, Status
 
 Row = dict[str, Any]
@@ -171,7 +171,7 @@ class Loader:
             self.embeddings.update(zip(new, encoder().embed(new), strict=True))
 
     def new_key(self, subject_id: UUID, purpose: str) -> SealingKey:
-        key = SealingKey(subject_id, os.urandom(KEY_ID_SIZE), os.urandom(32))
+        key = SealingKey(subject_id, new_key_id(subject_id), os.urandom(32))
         self.keys.append((key.id, subject_id.hex, purpose, ciphers.wrap(key.secret, key.id)))
         return key
 

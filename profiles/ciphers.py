@@ -2,12 +2,15 @@
 
 import hmac
 import os
+from functools import cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 
 NONCE_SIZE = 12
+# Only master keys are kept ready: any other may be destroyed.
+_master = cache(AESGCM)
 
 
 class WrongMasterKey(Exception):
@@ -31,7 +34,7 @@ def wrap(clear: bytes, bound_to: bytes) -> bytes:
 def unwrap(sealed: bytes, bound_to: bytes) -> bytes:
     for master_key in settings.MASTER_KEYS:
         try:
-            return decrypt(master_key, sealed, bound_to)
+            return _master(master_key).decrypt(sealed[:NONCE_SIZE], sealed[NONCE_SIZE:], bound_to)
         except InvalidTag:
             continue
     raise WrongMasterKey

@@ -19,6 +19,7 @@ from profiles.intake.sessions import find_session
 from profiles.models import Intake, Memory, Session, Subject, Turn
 from profiles.neighbours import neighbours
 from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, instances, slot
 from profiles.screen import MEDICAL
 from profiles.sealing import Keyring
 from profiles.session_state import Entry
@@ -26,6 +27,19 @@ from profiles.vocabulary import Lifetime, Polarity, Status
 
 # The newest unprocessed turns that one recall will read.
 PREVIEW_TURNS = 20
+QUEUED_TURNS = Prepared(
+    lambda: (
+        Turn.objects.filter(
+            intake__subject=slot("subject"),
+            intake__status=Intake.Status.QUEUED,
+            intake__imported=False,
+            intake__starts__lt=SUSPECT_FROM,
+            role=Turn.Role.USER,
+        )
+        .select_related("intake", "session")
+        .order_by("-position")[:PREVIEW_TURNS]
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,7 @@ def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Ove
         process_queue(subject.id, local_extractor())
         previewed, slots = [], session_state.load(ring, subject.id)
     said = [
-        entry for slot, entries in slots.items() if slot.startswith("said:") for entry in entries
+        entry for name, entries in slots.items() if name.startswith("said:") for entry in entries
     ]
     entries = [entry for entry in said + previewed if entry.memory.status_at(now) == Status.ACTIVE]
     if any(entry.memory.lifetime == Lifetime.SESSION for entry in entries):
@@ -91,16 +105,11 @@ def holds_in(memory: Memory, session: Session | None) -> bool:
 
 
 def queued_turns(subject: Subject) -> list[Turn]:
-    queued = Turn.objects.filter(
-        intake__subject=subject.id,
-        intake__status=Intake.Status.QUEUED,
-        intake__imported=False,
-        intake__starts__lt=SUSPECT_FROM,
-        role=Turn.Role.USER,
-    )
-    return list(queued.select_related("session", "intake").order_by("-position")[:PREVIEW_TURNS])[
-        ::-1
-    ]
+    turns = []
+    for row in reversed(QUEUED_TURNS.rows(subject=subject.id)):
+        turn, turn.intake, turn.session = instances(row, Turn, Intake, Session)
+        turns.append(turn)
+    return turns
 
 
 def preview_slot(turn: Turn) -> str:

@@ -19,8 +19,10 @@ from django.utils import timezone
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
+from psycopg.sql import quote
 
-Row = TypeVar("Row", bound=Model)
+Made = TypeVar("Made", bound=Model)
+Row = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def slot(name: str, sql: str = "%s") -> RawSQL:
     return RawSQL(sql, [Slot(name)])
 
 
-def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[tuple[Any, ...]]:
+def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[Row]:
     """`sql` numbers its parameters from $1."""
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
@@ -45,9 +47,7 @@ def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[tu
         if cursor is None or cursor.connection is not database.connection:
             cursor = cursors[sql] = psycopg.RawCursor(database.connection)
             cursor.adapters.register_loader("jsonb", QuickJsonLoader)
-        rows: list[tuple[Any, ...]] = cursor.execute(
-            sql, parameters, prepare=prepare, binary=True
-        ).fetchall()
+        rows: list[Row] = cursor.execute(sql, parameters, prepare=prepare, binary=True).fetchall()
         if not prepare:
             # It holds its last result, which for vectors is large and in clear.
             del cursors[sql]
@@ -81,9 +81,18 @@ class Prepared:
         given = (value for _, values in parts for value in values)
         slots = [Slot("now") if isinstance(value, datetime) else value for value in given]
         sql = f"SELECT * FROM {first}{joins}" if joins else parts[0][0]
-        return sql % tuple(f"${number + 1}" for number in range(len(slots))), slots
+        if not self.keep_plan:
+            return sql % tuple(f"${number + 1}" for number in range(len(slots))), slots
+        # Postgres plans every run afresh if knowing the values would let it do better. So it is
+        # given the constants outright, and the others inside subqueries, where it does not look.
+        named = list(dict.fromkeys(each for each in slots if type(each) is Slot))
+        marks = (
+            f"(SELECT ${named.index(each) + 1})" if type(each) is Slot else quote(each)
+            for each in slots
+        )
+        return sql % tuple(marks), named
 
-    def rows(self, **values: Any) -> list[tuple[Any, ...]]:
+    def rows(self, **values: Any) -> list[Row]:
         sql, slots = self.compiled
         values["now"] = timezone.now()
         parameters = [values[each.name] if type(each) is Slot else each for each in slots]
@@ -95,7 +104,7 @@ def columns_of(model: type[Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.concrete_fields)
 
 
-def instance(model: type[Row], row: Sequence[Any]) -> Row:
+def instance(model: type[Made], row: Sequence[Any]) -> Made:
     """From a row that starts with all the model's columns. Skips the signals of `__init__`."""
     made, state = object.__new__(model), ModelState()
     state.adding, state.db = False, DEFAULT_DB_ALIAS

@@ -4,16 +4,17 @@ Sealed bytes start with their key's id, so any rows open with one query to the k
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
 import orjson
-from django.db import connections, models, router
+from django.db import connections, models
 
 from profiles import ciphers
 from profiles.keystore.models import Key
+from profiles.keystore.routing import KEYS
 
 KEY_ID_SIZE = 16
 KEYS_PER_QUERY = 900
@@ -110,17 +111,11 @@ class Keyring:
         missing = list({key_id_of(blob) for blob in sealed if blob} - self._secrets.keys())
         for start in range(0, len(missing), KEYS_PER_QUERY):
             some = missing[start : start + KEYS_PER_QUERY]
-            # Recall comes this way, and the ORM would take longer than the query.
-            with connections[router.db_for_read(Key)].cursor() as cursor:
-                marks = ", ".join(["%s"] * len(some))
-                table = Key._meta.db_table
-                cursor.execute(f"SELECT id, wrapped FROM {table} WHERE id IN ({marks})", some)
-                for key_id, wrapped in cursor.fetchall():
-                    self._unwrap(bytes(key_id), bytes(wrapped))
+            self._unwrap(f"id IN ({', '.join(['%s'] * len(some))})", some)
 
     def new_key(self, subject_id: UUID, purpose: str) -> bytes:
         """Seal this purpose under a fresh key from now on. Returns the key's id."""
-        key_id, secret = os.urandom(KEY_ID_SIZE), os.urandom(32)
+        key_id, secret = new_key_id(subject_id), os.urandom(32)
         wrapped = ciphers.wrap(secret, key_id)
         self._uncommitted.append(
             Key(id=key_id, subject_id=subject_id, purpose=purpose, wrapped=wrapped)
@@ -136,16 +131,26 @@ class Keyring:
             self._uncommitted = []
 
     def _find(self, subject_id: UUID, purpose: str) -> bytes:
-        keys = Key.objects.filter(subject_id=subject_id, purpose=purpose).order_by("-created_at")
-        newest = keys.values_list("id", "wrapped").first()
-        if newest is None:
-            return self.new_key(subject_id, purpose)
-        key_id = self._sealing_keys[subject_id, purpose] = bytes(newest[0])
-        self._unwrap(key_id, bytes(newest[1]))
-        return key_id
+        newest = "subject_id = %s AND purpose = %s ORDER BY created_at DESC LIMIT 1"
+        for key_id in self._unwrap(newest, [subject_id.hex, purpose]):
+            self._sealing_keys[subject_id, purpose] = key_id
+            return key_id
+        return self.new_key(subject_id, purpose)
 
-    def _unwrap(self, key_id: bytes, wrapped: bytes) -> None:
-        self._secrets[key_id] = ciphers.unwrap(wrapped, key_id)
+    def _unwrap(self, where: str, parameters: Sequence[Any]) -> list[bytes]:
+        """Returns the ids. Recall comes this way, and the ORM would take longer than the query."""
+        with connections[KEYS].cursor() as cursor:
+            cursor.execute(
+                f"SELECT id, wrapped FROM {Key._meta.db_table} WHERE {where}", parameters
+            )
+            found = {bytes(key_id): bytes(wrapped) for key_id, wrapped in cursor.fetchall()}
+        self._secrets.update({id_: ciphers.unwrap(wrapped, id_) for id_, wrapped in found.items()})
+        return list(found)
+
+
+def new_key_id(subject_id: UUID) -> bytes:
+    """A subject's keys start alike, so that they are neighbours in the key store's index."""
+    return subject_id.bytes[:4] + os.urandom(KEY_ID_SIZE - 4)
 
 
 def key_id_of(sealed: bytes | memoryview) -> bytes:

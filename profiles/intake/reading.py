@@ -13,6 +13,7 @@ from profiles.gate.terms import Origin
 from profiles.intake.events import event_candidates
 from profiles.models import Subject, Turn
 from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, instance, slot
 from profiles.sealing import Keyring
 from profiles.text.dates import clause_around, resolve_date
 from profiles.text.folding import fold
@@ -20,6 +21,11 @@ from profiles.vocabulary import Language
 
 # How far back, among all the subject's turns, the turns before one are looked for.
 CONTEXT_REACH = 8
+TURNS_AT = Prepared(
+    lambda: Turn.objects.filter(
+        subject=slot("subject"), position__in=slot("positions", "SELECT unnest(%s::bigint[])")
+    )
+)
 
 
 def read_turns(
@@ -55,10 +61,9 @@ def with_context(ring: Keyring, subject: Subject, turns: Sequence[Turn]) -> list
     held = {turn.position for turn in turns}
     reach = {position - back for position in held for back in range(1, CONTEXT_REACH)}
     wanted = [position for position in reach - held if position > 0]
-    earlier = Turn.objects.filter(subject=subject, position__in=wanted)
-    if subject.forgot_at:
-        earlier = earlier.filter(received_at__gt=subject.forgot_at)
-    before = ring.open_all(earlier)
+    rows = TURNS_AT.rows(subject=subject.id, positions=wanted) if wanted else []
+    earlier, since = (instance(Turn, row) for row in rows), subject.forgot_at
+    before = ring.open_all(turn for turn in earlier if not since or turn.received_at > since)
     return sorted([*before, *turns], key=lambda turn: turn.position)
 
 
