@@ -7,11 +7,13 @@ import argparse
 import itertools
 import json
 import logging
+import os
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 from uuid import uuid4
 
 from benchmarks import harness  # isort: skip
@@ -26,11 +28,14 @@ from benchmarks.population import Person
 from privacy.erasure import partitions
 from profiles import reevaluation, tasks, vectors
 from profiles.intake.reconciliation import reconcile
+from profiles.models import Intake
 from profiles.sealing import Keyring
+from review.insights import rollups
 from review.models import Role
+from tests.support.stack import eventually
 from tests.support.staff import console_url, staff_client
 
-REPEATS = 30
+ROUNDS, REPEATS = 4, 10
 MEMORIES = 50
 PAGES = ("home", "queue", "conflicts", "quality", "people", "changes", "erasures", "insights")
 Call = Callable[[Person], object]
@@ -106,15 +111,51 @@ def pages(site: Site) -> dict[str, Call]:
     }
 
 
+def data_files() -> Iterator[BinaryIO]:
+    for path in (*(harness.HOME / "postgres" / "base").glob("*/*"), harness.HOME / "keys.sqlite3"):
+        with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+            yield file
+
+
+def cache_files() -> None:
+    """Or the small data, having just been written, would be in memory and the large on disk."""
+    scratch = bytearray(1 << 20)
+    for file in data_files():
+        while file.readinto(scratch):
+            pass
+
+
+def evict_files() -> None:
+    for file in data_files():
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
-    medians = {}
-    for name, call in (pages(site) | api_calls(site)).items():
-        call(next(unseen))
-        medians[name] = harness.timed(call, itertools.islice(unseen, REPEATS)).median
-    signed = Timings()
-    for person in itertools.islice(unseen, 5):
-        erase(site.client(), Timings(), signed, user_id=person.user_id)
-    return medians | {"Erasure, to its receipt": signed.median}
+    """In rounds, so that a slow spell of the machine falls on every call alike."""
+    calls, client, signed = pages(site) | api_calls(site), site.client(), Timings()
+    timings = {name: Timings() for name in calls}
+    # Untimed, so that the log's and the insights' pages are as full at either size.
+    for person in itertools.islice(unseen, 120):
+        for name in ("POST memories", "POST recall, then feedback"):
+            calls[name](person)
+    rollups.refresh(site.project)
+    for _ in range(ROUNDS):
+        eventually(lambda: not Intake.objects.filter(status=Intake.Status.QUEUED).exists())
+        cache_files()
+        for person in itertools.islice(unseen, 2):
+            erase(site.client(), Timings(), signed, user_id=person.user_id)
+        for name, call in calls.items():
+            call(next(unseen))
+            harness.timed(call, itertools.islice(unseen, REPEATS), timings[name])
+    evict_files()
+    from_disk = harness.timed(
+        lambda person: client.post("recall", user_id=person.user_id, query=next(QUERIES)),
+        itertools.islice(unseen, 40),
+    )
+    cache_files()
+    timings |= {"Erasure, to its receipt": signed, "POST recall, read from disk": from_disk}
+    return {name: each.median for name, each in timings.items()}
 
 
 def sweeps(site: Site) -> dict[str, float]:
@@ -198,8 +239,8 @@ def main(subjects: int) -> None:
             random.Random(0).shuffle(people)
             unseen = iter(people)
             figures = per_user_work(site, unseen) | sweeps(site)
-            figures |= during_import(site, list(itertools.islice(unseen, 200)), label)
-            exact = exact_share(site, list(itertools.islice(unseen, 100)))
+            figures |= during_import(site, list(itertools.islice(unseen, 150)), label)
+            exact = exact_share(site, list(itertools.islice(unseen, 60)))
             columns.append(figures | footprint(site) | {"Top 5 equal to an exact scan": exact})
     small, large = columns
     harness.print_table(
@@ -210,5 +251,5 @@ def main(subjects: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--subjects", type=int, default=20_000, help="15,000 or more")
+    parser.add_argument("--subjects", type=int, default=20_000, help="20,000 or more")
     main(parser.parse_args().subjects)
