@@ -3,11 +3,13 @@ import io
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
+from django.http import HttpResponse
 from django.urls import get_resolver
 
 from memsteward.connections import drop_dead_connections
@@ -19,7 +21,7 @@ from memsteward.warmup import warm_up  # noqa: E402 - it needs the apps loaded
 from profiles.recall import upkeep  # noqa: E402
 
 get_resolver().reverse_dict  # noqa: B018 - imports every view
-warm_up()
+warm_up(for_recall=True)
 upkeep.start()
 # A thread back from the encoder or the database would otherwise wait up to 5 ms for its turn.
 sys.setswitchinterval(0.0002)
@@ -34,4 +36,9 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     if "HTTP_TRANSFER_ENCODING" in environ and not is_upload:
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
-    return _django(environ, start_response)
+    response = _django(environ, start_response)
+    if not isinstance(response, HttpResponse):
+        return response
+    # The server sends a list in one step, and anything else piece by piece across threads.
+    with closing(response):
+        return [response.content]

@@ -5,9 +5,11 @@ import math
 import os
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from profiles.extraction.tagger.network import WEIGHTS
+from profiles.extraction.tagger.outputs import SIZES
 from training import dataset, evaluate
 from training.fit import fit
 from training.model import Model
@@ -33,7 +35,7 @@ torch.manual_seed(options.seed)
 training, held_out = dataset.load(options.corpus)
 print(f"{len(training.turns)} turns and {len(training.pairs)} pairs to train on", flush=True)
 if options.epochs:
-    model = Model(options.frozen, options.layers)
+    model = Model(options.frozen, options.layers, sum(SIZES))
     if options.start_from:
         # Not all the way: the published weights know more words than any tuned ones.
         model.move_towards(options.start_from, 0.85, head_share=1)
@@ -48,6 +50,6 @@ if options.epochs:
     if options.start_from:
         # The mean of two runs is wrongly sure less often than either.
         model.move_towards(options.start_from, 0.5, head_share=0.5)
-    model.save(options.out)
+    np.savez_compressed(options.out, calibration=[], pair_weights=[], **model.arrays())
 evaluate.calibrate(options.out, training, held_out)
 evaluate.report(options.out, held_out)

@@ -1,6 +1,7 @@
-"""The training loop."""
+"""The tagger's training loop."""
 
 import time
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -12,13 +13,10 @@ from profiles.encoder.runtime import batches, encoder
 from profiles.extraction.tagger.outputs import OUTPUTS
 from training.augment import Augmenter
 from training.dataset import Data
-from training.model import BATCH_TOKENS, Model, depth
+from training.model import BATCH_TOKENS, Learner, Model
 from training.pairing import Pairer
 from training.targets import UNLABELLED, Row, relation_row, turn_rows
 
-HEAD_RATE = 1e-3
-LAYER_DECAY = 0.85  # lower layers learn more slowly, and so keep what they know of words
-WARM_UP = 0.05
 # One for each of OUTPUTS. A pair has one labelled token where a turn has dozens.
 LOSS_WEIGHTS = (1.0, 0.7, 0.7, 0.6, 0.7, 0.3, 0.7, 8.0)
 
@@ -28,13 +26,7 @@ def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int, minute
     began = time.monotonic()
     random = Random(seed)
     augmenter, pairer = Augmenter(data, random), Pairer(data, random)
-    groups = [
-        {"params": [weight], "peak": rate * LAYER_DECAY ** (model.layers - 1 - depth(name))}
-        for name, weight in model.tuned.items()
-    ] + [{"params": list(model.head.parameters()), "peak": HEAD_RATE}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
-    # Several times faster where the processor has bfloat16, and slower where it has not.
-    bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    learner = Learner(model, rate)
     for epoch in range(epochs):
         started, losses = time.monotonic(), []
         rows = [row for turn in augmenter.epoch() for row in turn_rows(turn.example)]
@@ -48,15 +40,8 @@ def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int, minute
             if done >= 1:
                 print(f"Time is up at step {step} of epoch {epoch + 1}")
                 return
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-            with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-                loss = batch_loss(model, [rows[index] for index in batch])
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-            optimiser.step()
-            optimiser.zero_grad()
-            losses.append(loss.item())
+            loss_of = partial(batch_loss, model, [rows[index] for index in batch])
+            losses.append(learner.step(done, loss_of))
         print(
             f"Epoch {epoch + 1}: {len(rows)} rows, {len(steps)} steps, "
             f"loss {np.mean(losses):.3f}, {time.monotonic() - started:.0f} s",

@@ -1,5 +1,6 @@
 """The encoder in PyTorch, with its upper layers and a linear head to train."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,19 @@ from torch.nn import functional
 
 from profiles.encoder.download import ensure_encoder
 from profiles.encoder.graph import EPSILON, HEADS, WIDTH
-from profiles.extraction.tagger.outputs import SIZES
 
 BATCH_TOKENS = 640
-DROPOUT = 0.1
+HEAD_RATE = 1e-3
+LAYER_DECAY = 0.85  # lower layers learn more slowly, and so keep what they know of words
+WARM_UP = 0.05
 # A matrix's change is rounded to this share of its spread: about three bits a weight, zipped.
 ROUNDING = 0.6
 
 
 class Model(nn.Module):
-    def __init__(self, frozen: int, layers: int) -> None:
+    def __init__(self, frozen: int, layers: int, outputs: int, dropout: float = 0.1) -> None:
         super().__init__()
-        self.frozen, self.layers = frozen, layers
+        self.frozen, self.layers, self.dropout = frozen, layers, dropout
         self.published = load_file(ensure_encoder() / "layers.safetensors")
         self.tuned = {
             name: nn.Parameter(weight.clone())
@@ -31,10 +33,10 @@ class Model(nn.Module):
         }
         self.registered = nn.ParameterList(self.tuned.values())
         self.weights = self.published | self.tuned
-        self.head = nn.Linear(WIDTH, sum(SIZES))
+        self.head = nn.Linear(WIDTH, outputs)
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
-        """The logits of every token of the padded rows, one row after another."""
+        """The head's outputs for every token of the padded rows, one row after another."""
         padding = torch.arange(words.shape[1]) >= lengths[:, None]
         positions = self.weights["embeddings.position_embeddings.weight"][: words.shape[1]]
         segment = self.weights["embeddings.token_type_embeddings.weight"][0]
@@ -65,7 +67,7 @@ class Model(nn.Module):
         return self.normalise(f"{name}.output", states + self.drop(narrowed))
 
     def drop(self, states: Tensor) -> Tensor:
-        return functional.dropout(states, DROPOUT, self.training)
+        return functional.dropout(states, self.dropout, self.training)
 
     def dense(self, name: str, states: Tensor) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
@@ -84,8 +86,8 @@ class Model(nn.Module):
             for name, weight in self.head.named_parameters():
                 weight.lerp_(torch.from_numpy(saved[f"head.{name}"]), head_share)
 
-    def save(self, path: Path) -> None:
-        """Write the file that profiles.extraction.tagger.network reads, not yet calibrated."""
+    def arrays(self) -> dict[str, Any]:
+        """What profiles.encoder.tuned reads."""
         arrays: dict[str, Any] = {
             f"head.{name}": weight.numpy() for name, weight in self.head.state_dict().items()
         }
@@ -96,7 +98,35 @@ class Model(nn.Module):
             )
             arrays[name] = np.rint(change / step).astype(np.int8)
             arrays[f"{name}.step"] = np.float32(step)
-        np.savez_compressed(path, layers=self.layers, calibration=[], pair_weights=[], **arrays)
+        return arrays | {"layers": self.layers}
+
+
+class Learner:
+    """Takes a model's steps, at a rate that rises briefly and then falls to nothing."""
+
+    def __init__(
+        self, model: Model, rate: float, *beside: nn.Parameter, head_rate: float = HEAD_RATE
+    ) -> None:
+        self.weights = [*model.parameters(), *beside]
+        groups = [
+            {"params": [weight], "peak": rate * LAYER_DECAY ** (model.layers - 1 - depth(name))}
+            for name, weight in model.tuned.items()
+        ] + [{"params": [*model.head.parameters(), *beside], "peak": head_rate}]
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        # Several times faster where the processor has bfloat16, and slower where it has not.
+        self.bfloat16 = torch.cpu._is_avx512_bf16_supported()
+
+    def step(self, done: float, loss_of: Callable[[], Tensor]) -> float:
+        """`done` is the share of the training that is over."""
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+            loss = loss_of()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return loss.item()
 
 
 def depth(name: str) -> int:

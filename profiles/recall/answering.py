@@ -70,10 +70,6 @@ class Composed:
     context: Context
 
 
-def recall(project: Project, user_id: str, ask: Ask) -> Answer:
-    return recall_for(project, Subject.objects.named(project, user_id).first(), ask)
-
-
 def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
     """`subject` must have been read just now: its version says whether a cache still holds."""
     viewpoint = Viewpoint(language_for(ask, subject), ask.scene, ask.agent)

@@ -22,9 +22,7 @@ LAST_TURNS = Prepared(
 
 def hear_once(turns: Sequence[str], known: dict[str, Heard]) -> list[Heard]:
     """`known` holds this subject's recent turns, and is brought up to date."""
-    found = {turn: heard for turn in turns if (heard := known.get(turn))}
-    new = [turn for turn in dict.fromkeys(turns) if turn not in found]
-    found.update(zip(new, hear(new), strict=True))
+    found = {turn: known.get(turn) or hear(turn) for turn in dict.fromkeys(turns)}
     if len(known) >= MOST_TEXTS:
         known.clear()
     known.update(found)

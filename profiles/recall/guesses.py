@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from profiles import vectors
 from profiles.models import Memory
-from profiles.recall.items import Item
+from profiles.recall.items import items_of
 from profiles.recall.portrait import Hit, Portrait, Viewpoint
 from profiles.recall.queries import Query
 from profiles.recall.reading import Reading
@@ -24,13 +24,10 @@ def pending_guesses(
     if subject is None or subject.use_paused:
         return []
     waiting = Memory.objects.pending().consented().filter(subject=subject.id, source__in=GUESSES)
-    opened = ring.open_all(waiting.filter(hold__in=[Hold.POOL, Hold.DOUBT]))
+    waiting = waiting.filter(hold__in=[Hold.POOL, Hold.DOUBT]).exclude(id__in=reading.overlay.hides)
+    opened = ring.open_all(waiting)
     embeddings = vectors.load(ring, subject.id, [memory.id for memory in opened], only=True)
-    items = [
-        Item.of(memory, vector, kept.policy, reading.now)
-        for memory, vector in zip(opened, embeddings, strict=True)
-        if vector is not None and memory.id not in reading.overlay.hides
-    ]
+    items = items_of(opened, embeddings, kept.policy, reading.now)
     return (
         Portrait(kept.snapshot, items, kept.policy, viewpoint)
         .rank(query, limit, cut_off, only)

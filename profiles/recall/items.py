@@ -1,17 +1,20 @@
 """A memory made ready for ranking and for a prompt."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
-from typing import Self
+
+import numpy as np
 
 from profiles import decay
-from profiles.models import Evidence, Memory
+from profiles.models import Memory
 from profiles.policy.schema import Policy
+from profiles.prepared import Row
 from profiles.recall.holdout import is_hard_limit
 from profiles.recall.keywords import Terms, terms_of
+from profiles.recall.ranker import ranker
 from profiles.recall.weighing import weight_of
 from profiles.vectors import Vector
 
@@ -36,7 +39,7 @@ def count_tokens(text: str) -> int:
 @dataclass(slots=True, eq=False)
 class Item:
     memory: Memory
-    vector: Vector
+    offer: Vector
     terms: Terms
     # Its text as a prompt may hold it.
     words: str
@@ -44,21 +47,32 @@ class Item:
     has_faded: bool
     # Before feedback.
     weight: float
-    # Still sealed. None until it has been fetched.
-    evidence: list[Evidence] | None = None
+    # Bare rows, as most are never shown. None until they have been fetched.
+    evidence: list[Row] | None = None
 
-    @classmethod
-    def of(cls, opened: Memory, vector: Vector, policy: Policy, now: datetime) -> Self:
-        text = opened.text
-        return cls(
-            opened,
-            vector,
-            terms_of(text),
+
+def items_of(
+    opened: Sequence[Memory], vectors: Sequence[Vector | None], policy: Policy, now: datetime
+) -> list[Item]:
+    """A memory with no vector has just been erased, and is left out."""
+    kept = [pair for pair in zip(opened, vectors, strict=True) if pair[1] is not None]
+    if not kept:
+        return []
+    memories, embeddings = zip(*kept, strict=True)
+    offers = ranker().offers(np.array(embeddings), [memory.field for memory in memories])
+    return [
+        Item(
+            memory,
+            # A copy, or the others would keep an erased memory's row alive.
+            offer.copy(),
+            terms_of(text := memory.text),
             inert(text),
-            is_hard_limit(opened.field, policy),
-            decay.is_outdated(opened, policy, now),
-            weight_of(opened, policy, now),
+            is_hard_limit(memory.field, policy),
+            decay.is_outdated(memory, policy, now),
+            weight_of(memory, policy, now),
         )
+        for memory, offer in zip(memories, offers, strict=True)
+    ]
 
 
 def as_sentence(words: str) -> str:

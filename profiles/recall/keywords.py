@@ -3,6 +3,9 @@
 import re
 import threading
 import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import log
 
 import Stemmer
 
@@ -52,3 +55,30 @@ def rarity(term: str) -> float:
     if len(term) == 1:
         return 0.4
     return 1 if term.isalpha() or len(term) < 3 else 3
+
+
+def matches(
+    held: Sequence[Terms], asked: Mapping[str, float], latest: Terms, common: Mapping[str, float]
+) -> dict[int, tuple[float, float]]:
+    """By row of `held`: the weight of the asked terms in it, and its share of the `latest` ones.
+
+    Terms count by how few rows hold them, and those `common` in chat count only so much.
+    """
+    wanted = frozenset(asked)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for row, terms in enumerate(held):
+        if not wanted.isdisjoint(terms):
+            for term in wanted & terms:
+                holders[term].append(row)
+    # Even in a tiny profile, a term that two memories share is still a telling one.
+    count = max(len(held), 10)
+    worth = {term: rarity(term) * common.get(term, 1) for term in {*holders, *latest}}
+    whole = sum(worth[term] for term in latest)
+    found: dict[int, tuple[float, float]] = {}
+    for term, rows in holders.items():
+        weight = asked[term] * worth[term] * log(1 + count / len(rows), 1 + count)
+        coverage = worth[term] / whole if term in latest else 0
+        for row in rows:
+            shared, covered = found.get(row, (0, 0))
+            found[row] = (shared + weight, covered + coverage)
+    return found

@@ -7,21 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from profiles.encoder.graph import Floats
-from profiles.encoder.runtime import encoder
+from profiles.recall.items import count_tokens
 from profiles.recall.keywords import Terms, terms_of
-from profiles.recall.projection import projection
+from profiles.recall.ranker import Want, ranker
 from profiles.text.pasted import strip_recalled
 
 EARLIER_TURNS = 7
-# What a turn counts for, next to the one after it.
-FADE = 0.68
 # Of a long turn, the request is at the start or the end, around whatever was pasted.
 HEAD, TAIL = 250, 350
+# A longer turn is read sentence by sentence, so that its bulk does not drown its request.
+TOKENS_READ_WHOLE = 64
 MOST_SENTENCES = 6
-# A sentence has its full say with this many terms, and a follow-up keeps this share of it.
-FULL_TERMS = 5
-FOLLOW_UP_SHARE = 0.15
-FULL_SAY = (1 + FOLLOW_UP_SHARE) * FULL_TERMS**0.5
+# A sentence that asks, or that introduces a paste, counts as this many others.
+REQUEST_ENDS, REQUEST_STRESS = ("?", "？", ":", "："), 4
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 CONTINUATION = re.compile(
     r"\W*(?:and|or|also|then|(?:what|how) about)\b|\W*(?:那|还有)|.*呢\W*$", re.I
@@ -32,25 +30,23 @@ CONTINUATION = re.compile(
 class Heard:
     """One turn, encoded."""
 
-    vector: Floats
-    wanted_facets: Floats
+    want: Want
     terms: Terms
-    # How much it has to say, up to FULL_SAY.
-    say: float
     is_follow_up: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    # To multiply offers by.
     vector: Floats
-    wanted_facets: Floats
+    openness: float
     # Each term of any turn, with the share that its turns have in the query.
     terms: dict[str, float]
     latest_terms: Terms
 
 
 def query_of(text: str, history: Sequence[str] = ()) -> Query:
-    return combined(hear(turns_of(text, history)))
+    return combined([hear(turn) for turn in turns_of(text, history)])
 
 
 def turns_of(text: str, history: Sequence[str]) -> list[str]:
@@ -64,57 +60,50 @@ def shortened(turn: str) -> str:
     return (f"{turn[:HEAD]}\n{turn[-TAIL:]}" if len(turn) > HEAD + TAIL else turn).strip()
 
 
-def telling_sentences(turn: str) -> list[tuple[str, Terms]]:
+def sentences_of(turn: str) -> list[str]:
     """Those with any keyword; "OK, thanks!" is not worth the encoder's time."""
-    parts = ((part.strip(), terms_of(part)) for part in SENTENCE_END.split(turn))
-    telling = [(sentence, terms) for sentence, terms in parts if terms]
+    telling = [part.strip() for part in SENTENCE_END.split(turn) if terms_of(part)]
     if len(telling) > MOST_SENTENCES:
-        rest = " ".join(sentence for sentence, _ in telling[: 1 - MOST_SENTENCES])
-        telling[: 1 - MOST_SENTENCES] = [(rest, terms_of(rest))]
-    return telling or [(turn, frozenset())]
+        telling[: 1 - MOST_SENTENCES] = [" ".join(telling[: 1 - MOST_SENTENCES])]
+    return telling or [turn]
 
 
-def hear(turns: Sequence[str]) -> list[Heard]:
-    if not turns:
-        return []
-    split = [telling_sentences(turn) for turn in turns]
-    embeddings = encoder().embed([sentence for sentences in split for sentence, _ in sentences])
-    model = projection()
-    topicality, wanted = model.topicality(embeddings).tolist(), model.wanted_facets(embeddings)
-    centred = embeddings - model.query_centre
-    centred /= np.sqrt((centred * centred).sum(axis=1, keepdims=True))
-    heard, start = [], 0
-    for turn, sentences in zip(turns, split, strict=True):
-        rows = slice(start, start := start + len(sentences))
-        says = [
-            (topical + FOLLOW_UP_SHARE) * min(len(terms) + 0.5, FULL_TERMS) ** 0.5
-            for topical, (_, terms) in zip(topicality[rows], sentences, strict=True)
-        ]
-        say = sum(says)
-        shares = np.array([each / say for each in says], np.float32)
-        terms = frozenset().union(*(terms for _, terms in sentences))
-        follows = say < FULL_SAY / 2 or bool(CONTINUATION.match(turn))
-        heard.append(
-            Heard(shares @ centred[rows], shares @ wanted[rows], terms, min(say, FULL_SAY), follows)
-        )
-    return heard
+def hear(turn: str) -> Heard:
+    if count_tokens(turn) <= TOKENS_READ_WHOLE:
+        terms = terms_of(turn)
+        want = ranker().want(turn, len(terms))
+    else:
+        parts = {sentence: terms_of(sentence) for sentence in sentences_of(turn)}
+        wants = [ranker().want(sentence, len(own)) for sentence, own in parts.items()]
+        terms = frozenset().union(*parts.values())
+        stresses = [REQUEST_STRESS if part.endswith(REQUEST_ENDS) else 1 for part in parts]
+        want = mixed(wants, shares_of([w.say * s for w, s in zip(wants, stresses, strict=True)]))
+    return Heard(want, terms, want.say < 1 or bool(CONTINUATION.match(turn)))
+
+
+def shares_of(weights: Sequence[float]) -> list[float]:
+    return [weight / sum(weights) for weight in weights]
+
+
+def mixed(wants: Sequence[Want], shares: Sequence[float]) -> Want:
+    if len(wants) == 1:
+        return wants[0]
+    weights = np.array(shares, np.float32)
+    openness, keep = (weights @ [(want.openness, want.keep) for want in wants]).tolist()
+    direction = weights @ np.array([want.direction for want in wants])
+    return Want(direction, openness, max(want.say for want in wants), keep)
 
 
 def combined(heard: Sequence[Heard]) -> Query:
     """A follow-up has little say, so the turns before it supply the topic."""
-    vector, wanted, latest = heard[-1].vector, heard[-1].wanted_facets, heard[-1].terms
-    terms = dict.fromkeys(latest, 1.0)
-    if len(heard) > 1:
-        says = np.array([turn.say * FADE**age for age, turn in enumerate(heard[::-1])][::-1])
-        shares = (says / says.sum()).astype(np.float32)
-        vector = shares @ np.array([turn.vector for turn in heard])
-        wanted = shares @ np.array([turn.wanted_facets for turn in heard])
-        terms = {}
-        for share, turn in zip(shares.tolist(), heard, strict=True):
-            terms.update({term: terms.get(term, 0) + share for term in turn.terms})
+    weights: list[float] = []
+    for turn in heard:
+        weights = [*(weight * turn.want.keep for weight in weights), turn.want.say]
+    shares = shares_of(weights)
+    direction, openness, *_ = mixed([turn.want for turn in heard], shares)
     # Mixing topics shortens the vector, which alone must not put a good match under the cut-off.
-    stretch = max(float(vector @ vector), 0.25) ** -0.5
-    stretched = {term: share * stretch for term, share in terms.items()}
-    # An "ok" is somewhat like any text, and yet about none.
-    stretch *= min(sum(turn.say for turn in heard) + 0.3, 1)
-    return Query(vector * stretch, wanted * stretch, stretched, latest)
+    stretch = float(direction @ direction) ** -0.5
+    terms: dict[str, float] = {}
+    for share, turn in zip(shares, heard, strict=True):
+        terms.update({term: terms.get(term, 0) + share for term in turn.terms})
+    return Query(np.append(direction * stretch, np.float32(1)), openness, terms, heard[-1].terms)

@@ -13,9 +13,9 @@ from profiles.prepared import Prepared, instance, slot
 from profiles.presenting import memory_json
 from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
-from profiles.recall.items import Item
+from profiles.recall.items import Item, items_of
 from profiles.recall.portrait import Json, Portrait, Viewpoint
-from profiles.recall.snapshots import fetch_evidence
+from profiles.recall.snapshots import open_evidence
 from profiles.recall.weighing import Signal
 
 Key = TypeVar("Key")
@@ -78,18 +78,16 @@ class Reading:
             vector = remember(
                 self.kept.unsaved, memory.text, vectors.embed(memory.text), MOST_TEXTS
             )
-        return Item.of(memory, vector, self.kept.policy, self.now)
+        return items_of([memory], [vector], self.kept.policy, self.now)[0]
 
     def present(self, items: Sequence[Item]) -> list[Json]:
         """In the API's shape. Evidence is opened only for what is recalled, and then once."""
         kept = self.kept
         new = [item for item in items if item not in kept.presented]
-        fetch_evidence([item for item in new if item.memory.sealed])
         fresh = {}
-        for item in new:
+        for item, evidence in zip(new, open_evidence(kept.snapshot.ring, new), strict=True):
             memory = item.memory
             rivals = [rival.id for rival in kept.snapshot.rivals.get(memory.id, ())]
-            evidence = kept.snapshot.ring.open_all(item.evidence or ())
             fresh[item] = memory_json(memory, kept.policy, evidence, rivals)
             if memory.sealed:
                 kept.presented[item] = fresh[item]

@@ -1,6 +1,7 @@
 """Load and open all that recall may show of a subject, in few and prepared queries."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
@@ -15,15 +16,15 @@ from profiles.models import Evidence, Feedback, Memory
 from profiles.models.memories import MemoryQuerySet
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
-from profiles.prepared import Prepared, instance, slot
-from profiles.recall.items import Item
+from profiles.prepared import Prepared, Row, columns_of, instance, slot
+from profiles.recall.items import Item, items_of
 from profiles.recall.weighing import Signal
 from profiles.sealing import KEY_ID_SIZE, Keyring
 
 # Every change seals a memory anew, so its nonce names one version of one row.
 NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
-# Up to here, one query for all the evidence costs less than one for each recall's.
-FEW_MEMORIES = 100
+# Below this, one query for all of a subject's evidence costs less than one for each recall's.
+FEW_QUOTES = 150
 
 
 def recallable() -> MemoryQuerySet:
@@ -55,7 +56,10 @@ SIGNALS = Prepared(
         .values_list("memory_id", "recall__session_lookup", "signal", "at")
     )
 )
-EVIDENCE = Prepared(
+ALL_EVIDENCE = Prepared(
+    lambda: Evidence.objects.filter(subject=slot("subject")).order_by()[:FEW_QUOTES]
+)
+SOME_EVIDENCE = Prepared(
     lambda: Evidence.objects.filter(memory__in=slot("some", "SELECT unnest(%s::uuid[])"))
 )
 
@@ -93,13 +97,11 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
         rows = EVERY_MEMORY.rows(subject=subject_id)
     opened = ring.open_all(instance(Memory, row) for row in rows)
     embeddings = vectors.load(ring, subject_id, [memory.id for memory in opened], only=bool(known))
-    snapshot.items += [
-        Item.of(memory, vector, policy, now)
-        for memory, vector in zip(opened, embeddings, strict=True)
-        if vector is not None
-    ]
-    if len(snapshot.items) <= FEW_MEMORIES:
-        fetch_evidence(snapshot.items)
+    snapshot.items += items_of(opened, embeddings, policy, now)
+    if not known and 0 < len(opened) < FEW_QUOTES:
+        evidence = ALL_EVIDENCE.rows(subject=subject_id)
+        if len(evidence) < FEW_QUOTES:
+            share_out(evidence, snapshot.items)
     # One order however they were loaded, so that equal weights give the same context.
     snapshot.items.sort(key=lambda item: item.memory.said_at, reverse=True)
     for row in RIVALS.rows(subject=subject_id):
@@ -113,11 +115,18 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
     return snapshot
 
 
-def fetch_evidence(items: Sequence[Item]) -> None:
-    found: dict[UUID, list[Evidence]] = {i.memory.id: [] for i in items if i.evidence is None}
-    for row in EVIDENCE.rows(some=list(found)) if found else []:
-        each = instance(Evidence, row)
-        found[each.memory_id].append(each)
+def share_out(evidence: Iterable[Row], items: Sequence[Item]) -> None:
+    found: dict[UUID, list[Row]] = defaultdict(list)
+    column = columns_of(Evidence).index("memory_id")
+    for row in evidence:
+        found[row[column]].append(row)
     for item in items:
-        if item.memory.id in found:
-            item.evidence = sorted(found[item.memory.id], key=lambda each: each.said_at)
+        item.evidence = found[item.memory.id]
+
+
+def open_evidence(ring: Keyring, items: Sequence[Item]) -> list[list[Evidence]]:
+    """Each item's, oldest first."""
+    if lacking := [item for item in items if item.evidence is None and item.memory.sealed]:
+        share_out(SOME_EVIDENCE.rows(some=[item.memory.id for item in lacking]), lacking)
+    opened = (ring.open_all(instance(Evidence, row) for row in i.evidence or ()) for i in items)
+    return [sorted(evidence, key=lambda each: each.said_at) for evidence in opened]

@@ -1,11 +1,15 @@
-"""Read the three text files beside this one."""
+"""Read the model-written text beside this file, and gather all the text there is to learn from."""
 
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-BLOCK = re.compile(r"^\[(\w+)\] ?(.*)\n((?:[^\[\n].*\n)+)", re.MULTILINE)
-LABELLED = re.compile(r"(.*?)((?: \d+)*)")
+from training.dataset import is_held_out, lines, written_turns
+
+HERE = Path(__file__).parent
+BLOCK = re.compile(r"^\[(\w+)\] ?(.*)\n((?:[^\[\n].*\n?)+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -20,32 +24,49 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Question:
-    query: str
-    history: list[str]
-    relevant: set[int]
+class Conversation:
+    kind: str
+    memories: list[str]
+    turns: list[str]
+    # For each turn, the places in `memories` of those that a good reply would use.
+    relevant: list[list[int]]
 
 
-def blocks(name: str) -> list[Block]:
-    source = Path(__file__).with_name(f"{name}.txt").read_text(encoding="utf-8")
+def blocks(path: Path) -> list[Block]:
     return [
         Block(name, heading, [line.split(" | ") for line in body.splitlines()])
-        for name, heading, body in BLOCK.findall(source)
+        for name, heading, body in BLOCK.findall(path.read_text(encoding="utf-8"))
     ]
 
 
-def profiles() -> list[tuple[list[str], list[Question]]]:
-    """Each profile's memories, and every labelled turn of its conversations."""
-    return [
-        (block.lines[0], [question for turns in block.lines[1:] for question in questions(turns)])
-        for block in blocks("conversations")
-    ]
+def conversations(*, held_out: bool) -> Iterator[Conversation]:
+    """A tenth of the profiles are held out, each with all its conversations."""
+    for path in sorted((HERE / "conversations").glob("*.txt")):
+        for profile in blocks(path):
+            numbered, *talks = profile.lines
+            memories = [each.partition(" ")[2] for each in numbered]
+            if is_held_out(" ".join(memories)) != held_out:
+                continue
+            for talk in talks:
+                turns = [each.rpartition("=>") for each in talk]
+                relevant = [[int(number) - 1 for number in turn[2].split()] for turn in turns]
+                texts = [turn[0].strip() for turn in turns]
+                yield Conversation(path.stem.partition("-")[0], memories, texts, relevant)
 
 
-def questions(turns: list[str]) -> list[Question]:
-    parsed = [hit.groups() for turn in turns if (hit := LABELLED.fullmatch(turn))]
-    return [
-        Question(text, [earlier for earlier, _ in parsed[:index]], {int(n) - 1 for n in found})
-        for index, (text, numbers) in enumerate(parsed)
-        if (found := numbers.split())
-    ]
+def every_text(corpus: Path) -> list[str]:
+    """Labelled or not, but none of the held-out profiles."""
+    public = [json.loads(line) for path in sorted(corpus.glob("*.jsonl")) for line in lines(path)]
+    if not public:
+        raise SystemExit(f"{corpus} holds no .jsonl files; docs/extraction.md describes them.")
+    texts = [row.get(key) for row in public for key in ("text", "previous")]
+    for turn in written_turns():
+        example = turn.example
+        texts += [example.text, example.previous]
+        for claim in example.claims:
+            texts += [example.text[start:end] for start, end in (claim.span, *claim.values)]
+    for name in ("facets.txt", "needs.txt"):
+        texts += [text for block in blocks(HERE / name) for text in block.texts]
+    for conversation in conversations(held_out=False):
+        texts += [*conversation.memories, *conversation.turns]
+    return list(dict.fromkeys(filter(None, texts)))

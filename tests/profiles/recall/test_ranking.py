@@ -3,6 +3,7 @@ import pytest
 from django.db import connection
 
 from profiles import consents, vectors
+from profiles.encoder.runtime import encoder
 from profiles.projects import ensure_project
 from tests.support.api import Api, ok
 
@@ -99,6 +100,30 @@ def test_a_new_topic_outranks_the_history(known):
     assert (
         values(known.recall("How do I read a CSV file in Python?", history=history))[0] == "Python"
     )
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("Which trail would suit me on Sunday?", "My left knee gives out on steep descents"),
+        ("Help me pick a dog", "My flat is tiny and has no garden"),
+        ("周末去哪里爬山好？", "我膝盖不好，下坡会疼"),
+        ("帮我挑一台笔记本电脑", "我平时经常剪视频"),
+    ],
+)
+def test_a_constraint_is_found_by_what_it_means_for_the_request(api, query, wanted):
+    for text in ("I hum when I read", "My cousin is a dentist", "我喜欢蓝色", "我会弹古筝", wanted):
+        api.remember(text)
+    assert api.recall(query, min_relevance=0)["memories"][0]["text"] == wanted
+
+
+def test_with_an_operators_own_encoder_queries_are_read_by_it(known, monkeypatch):
+    embed, embedded = encoder().embed, []
+    known.recall("jazz")
+    monkeypatch.setattr(encoder(), "name", "another")
+    monkeypatch.setattr(encoder(), "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    assert values(known.recall("put on some music"))[0] == "jazz"
+    assert "put on some music" in embedded
 
 
 def test_context_left_in_the_query_does_not_recall_itself(known):

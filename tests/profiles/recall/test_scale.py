@@ -1,8 +1,11 @@
+import pytest
+from django.db import connection
 from django.utils import timezone
 
 from benchmarks import population
 from profiles.models import Memory, SealedVector
-from profiles.recall.items import Item
+from profiles.recall import snapshots
+from profiles.recall.items import items_of
 from profiles.recall.queries import query_of
 from profiles.recall.relevance import Index
 from profiles.sealing import Keyring
@@ -13,7 +16,9 @@ def exact_scan(person, query, policy, now):
     ring = Keyring()
     embedded = ring.open_all(SealedVector.objects.filter(subject=person.subject_id))
     memories = {m.id: m for m in ring.open_all(Memory.objects.filter(subject=person.subject_id))}
-    items = [Item.of(memories[row.memory_id], row.vector, policy, now) for row in embedded]
+    items = items_of(
+        [memories[row.memory_id] for row in embedded], [row.vector for row in embedded], policy, now
+    )
     scores = Index(items).relevance(query_of(query)) * [item.weight for item in items]
     return [str(items[row].memory.id) for row in (-scores).argsort()[:5]]
 
@@ -31,3 +36,28 @@ def test_a_rare_token_comes_first_among_five_hundred_memories(api):
     (person,) = population.load(api.project, subjects=1, memories=500)
     locker = api.remember("My locker is K-4471", user_id=person.user_id)
     assert api.recall("K-4471", user_id=person.user_id)["memories"][0]["id"] == locker["id"]
+
+
+@pytest.mark.parametrize("few_quotes", [2, 3, 150])
+def test_all_of_a_memorys_evidence_is_given_however_much_there_is(api, monkeypatch, few_quotes):
+    monkeypatch.setattr(snapshots, "FEW_QUOTES", few_quotes)
+    for session_id in ("a", "b", "c"):
+        jazz = api.write("preference.media", "jazz", session_id=session_id)
+    (found,) = api.recall("jazz")["memories"]
+    assert len(found["evidence"]) == 3
+    assert found["evidence"] == api.memory(jazz)["evidence"]
+
+
+def test_postgres_stops_planning_the_query_that_opens_a_subject(api):
+    def plans():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT custom_plans FROM pg_prepared_statements WHERE statement = %s",
+                [snapshots.EVERY_MEMORY.compiled[0]],
+            )
+            return cursor.fetchall()
+
+    for person in population.load(api.project, subjects=12, memories=50):
+        before = plans()
+        api.recall("jazz", user_id=person.user_id)
+    assert plans() == before != []
