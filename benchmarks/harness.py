@@ -17,10 +17,10 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlencode
 
 import django
@@ -101,6 +101,33 @@ def installation(**env: str) -> Iterator[Site]:
             yield Site(stack, project, issue_key(project, name="benchmark")[1])
         finally:
             connections.close_all()
+
+
+def settle() -> None:
+    """Do now the one-off work that follows a bulk load, or it would fall among the timings."""
+    with connections["default"].cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("CHECKPOINT")
+
+
+def data_files() -> Iterator[BinaryIO]:
+    for path in (*(HOME / "postgres" / "base").glob("*/*"), HOME / "keys.sqlite3"):
+        with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+            yield file
+
+
+def cache_files() -> None:
+    """Or whatever was written last would be in memory, and the rest perhaps on disk."""
+    scratch = bytearray(1 << 20)
+    for file in data_files():
+        while file.readinto(scratch):
+            pass
+
+
+def evict_files() -> None:
+    for file in data_files():
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @dataclass

@@ -74,6 +74,9 @@ def mem0(people: Sequence[Person]) -> Iterator[int]:
                 for row in mem0_rows(person):
                     copy.write_row(row)
         database.execute(MEM0_INDEXES)
+        database.commit()
+        database.autocommit = True
+        database.execute("VACUUM")
     env = {"PEER_DATABASE": address, "PEER_ENCODER": str(fp32_encoder())}
     with serving("benchmarks.mem0_server", **env) as port:
         yield port

@@ -7,13 +7,11 @@ import argparse
 import itertools
 import json
 import logging
-import os
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 from uuid import uuid4
 
 from benchmarks import harness  # isort: skip
@@ -111,26 +109,6 @@ def pages(site: Site) -> dict[str, Call]:
     }
 
 
-def data_files() -> Iterator[BinaryIO]:
-    for path in (*(harness.HOME / "postgres" / "base").glob("*/*"), harness.HOME / "keys.sqlite3"):
-        with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
-            yield file
-
-
-def cache_files() -> None:
-    """Or the small data, having just been written, would be in memory and the large on disk."""
-    scratch = bytearray(1 << 20)
-    for file in data_files():
-        while file.readinto(scratch):
-            pass
-
-
-def evict_files() -> None:
-    for file in data_files():
-        os.fsync(file.fileno())
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
 def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
     """In rounds, so that a slow spell of the machine falls on every call alike."""
     calls, client, signed = pages(site) | api_calls(site), site.client(), Timings()
@@ -142,18 +120,18 @@ def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
     rollups.refresh(site.project)
     for _ in range(ROUNDS):
         eventually(lambda: not Intake.objects.filter(status=Intake.Status.QUEUED).exists())
-        cache_files()
+        harness.cache_files()
         for person in itertools.islice(unseen, 2):
             erase(site.client(), Timings(), signed, user_id=person.user_id)
         for name, call in calls.items():
             call(next(unseen))
             harness.timed(call, itertools.islice(unseen, REPEATS), timings[name])
-    evict_files()
+    harness.evict_files()
     from_disk = harness.timed(
         lambda person: client.post("recall", user_id=person.user_id, query=next(QUERIES)),
         itertools.islice(unseen, 40),
     )
-    cache_files()
+    harness.cache_files()
     timings |= {"Erasure, to its receipt": signed, "POST recall, read from disk": from_disk}
     return {name: each.median for name, each in timings.items()}
 
@@ -233,9 +211,7 @@ def main(subjects: int) -> None:
         partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
         for label, count in (("small", subjects // 10), ("large", subjects - subjects // 10)):
             people = population.load(site.project, subjects=count, memories=MEMORIES, prefix=label)
-            with connection.cursor() as cursor:
-                cursor.execute("VACUUM")
-                cursor.execute("CHECKPOINT")
+            harness.settle()
             random.Random(0).shuffle(people)
             unseen = iter(people)
             figures = per_user_work(site, unseen) | sweeps(site)

@@ -25,8 +25,8 @@ warm_up(for_recall=True)
 upkeep.start()
 # A thread back from the encoder or the database would otherwise wait up to 5 ms for its turn.
 sys.setswitchinterval(0.0002)
-# Opening a subject makes thousands of objects and few cycles, so collecting often only pauses.
-gc.set_threshold(50_000, 20, 20)
+# Opened subjects live long and have few cycles: pass them on in short pauses, and seldom return.
+gc.set_threshold(5_000, 1, 2_000)
 request_started.connect(drop_dead_connections)
 
 

@@ -21,15 +21,15 @@ def strength(memory: Memory, policy: Policy, now: datetime) -> float:
     return memory.confidence * float(0.5 ** (age / period)) if period else memory.confidence
 
 
-def has_faded(memory: Memory, policy: Policy, now: datetime, below: float) -> bool:
+def has_faded(memory: Memory, left: float, below: float) -> bool:
     """Only time fades a memory: one admitted with less confidence has to halve first."""
     floor = below if memory.confidence > below else memory.confidence / 2
-    return strength(memory, policy, now) < floor
+    return left < floor
 
 
 def is_outdated(memory: Memory, policy: Policy, now: datetime) -> bool:
-    return has_faded(memory, policy, now, policy.limits.outdated_below)
+    return has_faded(memory, strength(memory, policy, now), policy.limits.outdated_below)
 
 
 def is_dormant(memory: Memory, policy: Policy, now: datetime) -> bool:
-    return has_faded(memory, policy, now, policy.limits.dormant_below)
+    return has_faded(memory, strength(memory, policy, now), policy.limits.dormant_below)

@@ -104,11 +104,11 @@ def columns_of(model: type[Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.concrete_fields)
 
 
-def instance(model: type[Made], row: Sequence[Any]) -> Made:
-    """From a row that starts with all the model's columns. Skips the signals of `__init__`."""
+def instance(model: type[Made], row: Sequence[Any], columns: Sequence[str] = ()) -> Made:
+    """From a row that starts with `columns`, or all the model's. Skips `__init__`'s signals."""
     made, state = object.__new__(model), ModelState()
     state.adding, state.db = False, DEFAULT_DB_ALIAS
-    made.__dict__.update(zip(columns_of(model), row, strict=False), _state=state)
+    made.__dict__.update(zip(columns or columns_of(model), row, strict=False), _state=state)
     return made
 
 

@@ -17,7 +17,7 @@ class Tuned:
         for name in weights.keys() & saved.keys():
             weights[name] = weights[name] + saved[name] * saved[f"{name}.step"]
         self._network = Network(build_graph(weights, int(saved["layers"])))
-        self._head, self._bias = saved["head.weight"].T, saved["head.bias"]
+        self._head, self._bias = saved["head.weight"].T.copy(), saved["head.bias"]
         self._word_vectors = encoder().word_vectors
 
     def states(self, row: Sequence[int]) -> Floats:

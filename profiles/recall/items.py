@@ -60,6 +60,7 @@ def items_of(
         return []
     memories, embeddings = zip(*kept, strict=True)
     offers = ranker().offers(np.array(embeddings), [memory.field for memory in memories])
+    outdated_below = policy.limits.outdated_below
     return [
         Item(
             memory,
@@ -68,8 +69,8 @@ def items_of(
             terms_of(text := memory.text),
             inert(text),
             is_hard_limit(memory.field, policy),
-            decay.is_outdated(memory, policy, now),
-            weight_of(memory, policy, now),
+            decay.has_faded(memory, left := decay.strength(memory, policy, now), outdated_below),
+            weight_of(memory, left, policy, now),
         )
         for memory, offer in zip(memories, offers, strict=True)
     ]

@@ -44,14 +44,15 @@ class Bend:
     """A linear map beside one hidden layer."""
 
     def __init__(self, saved: Weights, name: str) -> None:
-        self._hidden, self._hidden_bias, self._out, self._bias = (
-            saved[f"{name}.{part}"].astype(np.float32)
+        self._hidden, self._hidden_bias, out, self._bias = (
+            np.ascontiguousarray(saved[f"{name}.{part}"], np.float32)
             for part in ("hidden", "hidden_bias", "out", "bias")
         )
+        self._linear, self._out = np.split(out, [len(self._hidden)])
 
     def __call__(self, vectors: Floats) -> Floats:
         bent = np.maximum(vectors @ self._hidden + self._hidden_bias, 0)
-        outputs: Floats = np.concatenate([vectors, bent], axis=-1) @ self._out + self._bias
+        outputs: Floats = vectors @ self._linear + bent @ self._out + self._bias
         return outputs
 
 

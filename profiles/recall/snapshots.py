@@ -23,6 +23,10 @@ from profiles.sealing import KEY_ID_SIZE, Keyring
 
 # Every change seals a memory anew, so its nonce names one version of one row.
 NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
+# What neither ranking nor an answer reads is left in the database.
+UNREAD = {"project_id", "session_id", "cleared", "rule_id", "extractor", "hidden_at"}
+UNREAD |= {"replaced_at", "confirmed_at", "valid_until"}
+SHOWN = tuple(column for column in columns_of(Memory) if column not in UNREAD)
 # Below this, one query for all of a subject's evidence costs less than one for each recall's.
 FEW_QUOTES = 150
 
@@ -35,10 +39,14 @@ def nonce_of(memory: Memory) -> bytes:
     return bytes(memory.sealed[KEY_ID_SIZE : KEY_ID_SIZE + NONCE_SIZE])
 
 
-EVERY_MEMORY = Prepared(recallable)
+EVERY_MEMORY = Prepared(lambda: recallable().values_list(*SHOWN))
 EVERY_NONCE = Prepared(lambda: recallable().values_list(NONCE))
 BY_NONCE = Prepared(
-    lambda: recallable().filter(In(NONCE, slot("some", "SELECT unnest(%s::bytea[])")))
+    lambda: (
+        recallable()
+        .filter(In(NONCE, slot("some", "SELECT unnest(%s::bytea[])")))
+        .values_list(*SHOWN)
+    )
 )
 RIVALS = Prepared(
     lambda: (
@@ -95,7 +103,7 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
         rows = BY_NONCE.rows(subject=subject_id, some=new) if new else []
     else:
         rows = EVERY_MEMORY.rows(subject=subject_id)
-    opened = ring.open_all(instance(Memory, row) for row in rows)
+    opened = ring.open_all(instance(Memory, row, SHOWN) for row in rows)
     embeddings = vectors.load(ring, subject_id, [memory.id for memory in opened], only=bool(known))
     snapshot.items += items_of(opened, embeddings, policy, now)
     if not known and 0 < len(opened) < FEW_QUOTES:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from profiles import decay
 from profiles.models import Memory
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
@@ -30,11 +29,11 @@ def net_feedback(memory: Memory, signals: Sequence[Signal]) -> float:
     return sum(weight for weight, at in weights if weight > 0 or at >= memory.said_at)
 
 
-def weight_of(memory: Memory, policy: Policy, now: datetime) -> float:
+def weight_of(memory: Memory, strength: float, policy: Policy, now: datetime) -> float:
     idle = now - max(memory.said_at, memory.last_used_at or memory.said_at)
     # A memory that has often been of use is forgiven a longer pause.
     disuse = min(idle / LONG_DISUSE / (1 + min(memory.use_count, 10) / 10), 1)
-    weight = 1 - FOR_DOUBT * (1 - decay.strength(memory, policy, now))
+    weight = 1 - FOR_DOUBT * (1 - strength)
     weight *= 1 - FOR_AGE * (now - memory.said_at > policy.recall.recent)
     return weight * (1 - FOR_DISUSE * max(disuse, 0)) * (1 - FOR_NO_PRAISE)
 
