@@ -7,6 +7,7 @@ from training import dataset
 from training.augment import Augmenter
 from training.markup import parse_turn
 from training.pairing import Pairer
+from training.recall import texts
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +46,11 @@ def test_corpus_labels_become_the_markup_that_they_stand_for():
 def test_a_mistyped_label_is_refused(line):
     with pytest.raises(ValueError, match=r"unknown label|unbalanced"):
         parse_turn(line)
+
+
+def test_every_label_of_recalls_conversations_names_a_memory():
+    conversations = [*texts.conversations(held_out=False), *texts.conversations(held_out=True)]
+    assert len(conversations) > 5000
+    for each in conversations:
+        assert all([*each.memories, *each.turns])
+        assert all(0 <= n < len(each.memories) for numbers in each.relevant for n in numbers)
