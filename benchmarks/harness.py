@@ -63,7 +63,7 @@ class Client:
     def __init__(self, port: int, key: str = "", prefix: str = "/api/v1/") -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
         self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-        self.prefix = prefix
+        self.prefix, self.used_at = prefix, 0.0
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", f"{path}?{urlencode(query)}")
@@ -73,6 +73,9 @@ class Client:
 
     def send(self, method: str, path: str, body: bytes | None = None) -> Any:
         """Raises for any status but 2xx, so that no error is ever timed as an answer."""
+        if time.monotonic() - self.used_at > 20:
+            self.connection.close()  # The server hangs up on one that is idle for 30 seconds.
+        self.used_at = time.monotonic()
         self.connection.request(method, self.prefix + path, body, self.headers)
         response = self.connection.getresponse()
         answer = response.read()

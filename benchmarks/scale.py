@@ -26,11 +26,9 @@ from benchmarks.population import Person
 from privacy.erasure import partitions
 from profiles import reevaluation, tasks, vectors
 from profiles.intake.reconciliation import reconcile
-from profiles.models import Intake
 from profiles.sealing import Keyring
 from review.insights import rollups
 from review.models import Role
-from tests.support.stack import eventually
 from tests.support.staff import console_url, staff_client
 
 ROUNDS, REPEATS = 4, 10
@@ -119,7 +117,6 @@ def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
             calls[name](person)
     rollups.refresh(site.project)
     for _ in range(ROUNDS):
-        eventually(lambda: not Intake.objects.filter(status=Intake.Status.QUEUED).exists())
         harness.cache_files()
         for person in itertools.islice(unseen, 2):
             erase(site.client(), Timings(), signed, user_id=person.user_id)

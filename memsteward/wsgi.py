@@ -9,6 +9,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections, reset_queries
 from django.http import HttpResponse
 from django.urls import get_resolver
 
@@ -28,6 +29,9 @@ sys.setswitchinterval(0.0002)
 # Opened subjects live long and have few cycles: pass them on in short pauses, and seldom return.
 gc.set_threshold(5_000, 1, 2_000)
 request_started.connect(drop_dead_connections)
+# Connections are checked after each request as well, and no queries are logged to be reset.
+request_started.disconnect(close_old_connections)
+request_started.disconnect(reset_queries)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

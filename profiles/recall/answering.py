@@ -1,7 +1,8 @@
 """The entry points of recall, for the REST API, the adapters and the pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast
@@ -26,8 +27,10 @@ from profiles.recall.reading import Reading, View, read
 from profiles.recall.weighing import Signal
 from profiles.vocabulary import HAN, LATIN_WORD, Language, Status, language_of
 
-# The encoder lets go of the interpreter, so it can run while a subject is being loaded.
-ENCODING = ThreadPoolExecutor(8, "recall-encoding")
+# The encoder lets go of the interpreter, so it can run while a subject is being loaded. That
+# pays only while no other recall is there to use the time.
+ENCODING = ThreadPoolExecutor(1, "recall-encoding")
+_preparing: list[None] = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,20 +131,32 @@ def prepare(
     now, turns = timezone.now(), turns_of(ask.query, ask.history)
     if subject is None or not any(turns):
         return read(subject, policy, ask.session_id, now), None
-    earlier = CACHE.peek(subject.id)
-    known = earlier.heard if earlier else {}
-    if CACHE.current(subject, policy, now) and not hot_path.has_overlay(subject, now):
-        reading, heard = read(subject, policy, ask.session_id, now), hear_once(turns, known)
-    else:
-        hearing = ENCODING.submit(hear_once, turns, known)
-        reading = read(subject, policy, ask.session_id, now)
-        reading.view(viewpoint).warm()
-        heard = hearing.result()
-        reading.kept.heard.update(zip(turns, heard, strict=True))
+    is_ready = CACHE.current(subject, policy, now) and not hot_path.has_overlay(subject, now)
+    with counted() as is_alone:
+        if is_ready or not is_alone:
+            reading = read(subject, policy, ask.session_id, now)
+            heard = hear_once(turns, reading.kept.heard)
+        else:
+            earlier = CACHE.peek(subject.id)
+            hearing = ENCODING.submit(hear_once, turns, earlier.heard if earlier else {})
+            reading = read(subject, policy, ask.session_id, now)
+            reading.view(viewpoint).warm()
+            heard = hearing.result()
+            reading.kept.heard.update(zip(turns, heard, strict=True))
     if len(heard) == 1 and heard[0].is_follow_up and ask.session_id and subject.turn_count:
         turns = turns_of(ask.query, session_turns(subject, ask.session_id))
         heard = hear_once(turns, reading.kept.heard)
     return reading, combined(heard)
+
+
+@contextmanager
+def counted() -> Iterator[bool]:
+    """Yields whether this is the only recall being prepared."""
+    _preparing.append(None)
+    try:
+        yield len(_preparing) == 1
+    finally:
+        _preparing.pop()
 
 
 def cut_off_for(ask: Ask, policy: Policy) -> float:
