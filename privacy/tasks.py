@@ -40,6 +40,8 @@ def tend_ledger() -> None:
 
 @shared_task
 def tend_vectors() -> None:
+    for number in partitions.take_emptied():
+        send("privacy.tasks.refill_vectors", UUID(int=0), number)
     if partitions.claim_tending():
         send("privacy.tasks.rewrite_partition", 0)
 
@@ -57,6 +59,6 @@ def rewrite_partition(number: str) -> None:
 
 
 @shared_task
-def refill_vectors(after: str | None = None) -> None:
-    if cursor := partitions.refill(UUID(after) if after else None):
-        send("privacy.tasks.refill_vectors", cursor)
+def refill_vectors(after: str | None = None, *partition: str) -> None:
+    if cursor := partitions.refill(UUID(after) if after else None, *map(int, partition)):
+        send("privacy.tasks.refill_vectors", cursor, *partition)

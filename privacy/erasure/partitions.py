@@ -1,13 +1,16 @@
-"""Rewrite and refill pgvector's partitions. A deleted row stays in its file until a rewrite."""
+"""Empty and refill pgvector's partitions. A deleted row stays in its file until that is done."""
 
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
+from typing import cast
 from uuid import UUID
 
 from django.conf import settings
 from django.db import OperationalError, connection, transaction
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
 from psycopg.errors import LockNotAvailable
 
 from profiles import locks, vectors
@@ -22,8 +25,10 @@ PARTITIONS = 64
 LOCK_TIMEOUT = "50ms"
 LOCK_ATTEMPTS = 20
 REFILL_BATCH = 200
+EMPTIED = "vectors-emptied"
 # The memories `m` that may have a working copy, as `vectors.has_working_copy` has it.
 ELIGIBLE = "m.sensitivity = '' AND m.status = ANY(%(live)s)"
+IN_PARTITION = f"satisfies_hash_partition('{vectors.TABLE}'::regclass, {PARTITIONS}, {{}}::int, id)"
 LIVE_STATUSES = [status.value for status in LIVE]
 
 
@@ -34,9 +39,9 @@ class PartitionBusy(Exception):
 def partitions_of(subject_ids: Collection[UUID]) -> list[int]:
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT DISTINCT n FROM generate_series(0, %(count)s - 1) n, unnest(%(ids)s::uuid[]) id"
-            f" WHERE satisfies_hash_partition('{vectors.TABLE}'::regclass, %(count)s::int, n, id)",
-            {"count": PARTITIONS, "ids": list(subject_ids)},
+            f"SELECT DISTINCT n FROM generate_series(0, {PARTITIONS - 1}) n, unnest(%s::uuid[]) id"
+            f" WHERE {IN_PARTITION.format('n')}",
+            [list(subject_ids)],
         )
         return [number for (number,) in cursor.fetchall()]
 
@@ -49,11 +54,31 @@ def claim_tending() -> bool:
     return bool(redis_client().set(marker, 1, nx=True, ex=timedelta(days=1)))
 
 
+def empty(number: int) -> None:
+    """Takes the same time however much it holds. Many erasures then share one refill."""
+    partition = f"{vectors.TABLE}_{number}"
+    with locks.holding(partition):
+        _truncate(partition)
+    # If Redis loses this, the day's tending makes it good.
+    redis_client().sadd(EMPTIED, number)
+
+
+def take_emptied() -> list[int]:
+    return sorted(map(int, cast("list[bytes]", redis_client().spop(EMPTIED, PARTITIONS))))
+
+
 def rewrite(number: int) -> None:
     """Move the living rows to a new file. Recall ranks from sealed vectors in the meantime."""
     partition = f"{vectors.TABLE}_{number}"
     with locks.holding(partition), connection.cursor() as cursor:
-        _set_aside(partition)
+        _truncate(
+            partition,
+            "DROP TABLE IF EXISTS pg_temp.set_aside",
+            # Readers go on during the copy, and wait only for the TRUNCATE.
+            f"LOCK {partition} IN EXCLUSIVE MODE",
+            f"CREATE TEMP TABLE set_aside (LIKE {partition} INCLUDING STORAGE)",
+            f"INSERT INTO set_aside SELECT * FROM {partition}",
+        )
         # If this is lost to a crash, `refill` makes it good. The memories are read subject by
         # subject, which takes far fewer pages than looking each one up.
         cursor.execute(
@@ -68,17 +93,13 @@ def rewrite(number: int) -> None:
         cursor.execute("DROP TABLE set_aside")
 
 
-def _set_aside(partition: str) -> None:
+def _truncate(partition: str, *before: str) -> None:
     for _ in range(LOCK_ATTEMPTS):
         try:
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
-                cursor.execute("DROP TABLE IF EXISTS pg_temp.set_aside")
-                # Readers go on during the copy, and wait only for the TRUNCATE.
-                cursor.execute(f"LOCK {partition} IN EXCLUSIVE MODE")
-                cursor.execute(f"CREATE TEMP TABLE set_aside (LIKE {partition} INCLUDING STORAGE)")
-                cursor.execute(f"INSERT INTO set_aside SELECT * FROM {partition}")
-                cursor.execute(f"TRUNCATE {partition}")
+                for statement in (*before, f"TRUNCATE {partition}"):
+                    cursor.execute(statement)
             return
         except OperationalError as error:
             if not isinstance(error.__cause__, LockNotAvailable):
@@ -87,11 +108,13 @@ def _set_aside(partition: str) -> None:
     raise PartitionBusy
 
 
-def refill(after: UUID | None = None) -> UUID | None:
-    """Give one batch of subjects the working copies that a crash or a restore has lost."""
+def refill(after: UUID | None = None, number: int | None = None) -> UUID | None:
+    """Give one batch of subjects, of one partition or any, the working copies that they lack."""
     if not settings.VECTOR_WORKING_COPIES:
         return None
     subjects = Subject.objects.in_use().filter(id__gt=after or UUID(int=0)).order_by("id")
+    if number is not None:
+        subjects = subjects.filter(RawSQL(IN_PARTITION.format("%s"), [number], BooleanField()))
     batch = list(subjects.values_list("id", flat=True)[:REFILL_BATCH])
     for subject_id in _lacking(batch):
         # Under the lock, so that a vector cannot come back after its erasure.

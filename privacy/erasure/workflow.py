@@ -57,10 +57,10 @@ def clear_caches(erasure: Erasure) -> None:
         erasure.count("redis", len(names))
 
 
-def rewrite_vectors(erasure: Erasure) -> None:
+def empty_vectors(erasure: Erasure) -> None:
     numbers = partitions.partitions_of(erasure.subject_ids)
     for number in numbers:
-        partitions.rewrite(number)
+        partitions.empty(number)
     erasure.counts["partitions"] = len(numbers)
 
 
@@ -111,7 +111,7 @@ STEPS: dict[str, Callable[[Erasure], None]] = {
     Step.DELETE: deletion.delete,
     Step.KEYS: destroy_keys,
     Step.CACHES: clear_caches,
-    Step.VECTORS: rewrite_vectors,
+    Step.VECTORS: empty_vectors,
     Step.VERIFY: verify,
     Step.SIGN: sign,
 }

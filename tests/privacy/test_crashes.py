@@ -15,7 +15,7 @@ from tests.support.erasing import claims_of, readable, sealed_rows, state_of
 # Besides the end of each step: between two stores, where a step is half done.
 HALFWAY = {
     "new keys stored": (Keyring, "commit", Erasure.Step.DELETE),
-    "partition emptied": (partitions, "_set_aside", Erasure.Step.VECTORS),
+    "partition emptied": (partitions, "_truncate", Erasure.Step.VECTORS),
     "ledger file written": (ledger, "write", Erasure.Step.SIGN),
 }
 

@@ -1,4 +1,5 @@
 import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import cycle, takewhile
@@ -7,7 +8,9 @@ import psycopg
 import pytest
 from django.db import connection
 
+from benchmarks import population
 from memsteward import dumps
+from privacy import tasks
 from privacy.erasure import partitions
 from profiles import vectors
 from tests.support.api import ok, run_worker
@@ -35,6 +38,24 @@ def test_a_rewrite_moves_the_living_rows_to_a_new_file(api):
 
     assert query(file) != before
     assert working_copies() == {memory["id"]}
+
+
+def test_an_erasure_empties_one_partition_and_the_next_tending_refills_it(api, monkeypatch):
+    monkeypatch.setattr(partitions, "REFILL_BATCH", 1)
+    partitions.claim_tending()
+    crowds = defaultdict(list)
+    for person in population.load(api.project, subjects=200, memories=1):
+        crowds[partitions.partitions_of([person.subject_id])[0]].append(person)
+    leaver, *neighbours = max(crowds.values(), key=len)
+    staying = working_copies() - {str(leaver.memory_ids[0])}
+
+    erase(api, user_id=leaver.user_id)
+
+    assert staying - working_copies() == {str(each.memory_ids[0]) for each in neighbours}
+    assert api.recall(neighbours[0].facts[0].text, user_id=neighbours[0].user_id)["memories"]
+    tasks.tend_vectors()
+    run_worker()
+    assert working_copies() == staying
 
 
 def test_a_refill_brings_back_lost_copies_but_no_sensitive_one(api):
