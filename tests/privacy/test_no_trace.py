@@ -137,6 +137,8 @@ def erased(tmp_path_factory):
 
 
 def test_neither_the_marker_nor_its_vectors_nor_its_keys_are_left_anywhere(erased):
+    erased.run("shell", "-c", "from privacy.tasks import tend_vectors; tend_vectors()")
+    eventually(lambda: set(erased.kept_vectors) <= set(stored_vectors(erased).values()))
     everything = on_disk(erased) + in_redis(erased)
 
     assert not holds(everything, MARKER.encode())

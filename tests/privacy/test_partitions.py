@@ -53,8 +53,8 @@ def test_an_erasure_empties_one_partition_and_the_next_tending_refills_it(api, m
 
     assert staying - working_copies() == {str(each.memory_ids[0]) for each in neighbours}
     assert api.recall(neighbours[0].facts[0].text, user_id=neighbours[0].user_id)["memories"]
+    monkeypatch.setattr(tasks, "send", lambda _, *ids: tasks.refill_vectors(*map(str, ids)))
     tasks.tend_vectors()
-    run_worker()
     assert working_copies() == staying
 
 

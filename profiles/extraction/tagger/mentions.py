@@ -20,6 +20,8 @@ CLAIM_FROM = 0.25
 # Holding a harmless memory for consent costs less than showing a sensitive one.
 SENSITIVE_FROM = 0.25
 EDGE_WEIGHT = 0.3
+# A claim is clear if its chance of being none is under this.
+CLEAR_CLAIM = 0.2
 LONGEST_GAP = 3
 SPEAKER = re.compile(r"(?i)i\b|我(?![们的家])")
 CLAUSE_BREAK = re.compile(r"[\n,.;:!?，。；：！？]")
@@ -121,10 +123,11 @@ def read_window(text: str, spans: list[Span], scores: Floats) -> Iterator[Mentio
         # The value's tokens say most about a claim; its edges are often unsure.
         weights = EDGE_WEIGHT + 1 - marks[claim, outputs.OUTSIDE]
         mean = np.average(scores[claim], axis=0, weights=weights)
-        # Doubt over whether a "last month" at its edge is part of it is no doubt about the claim.
-        kinds = scores[claim, outputs.KIND]
-        belonging = (1 - kinds[:, Kind.NONE]) ** 4
-        mean[outputs.KIND] = np.average(kinds, axis=0, weights=weights * belonging)
+        if values and mean[outputs.KIND][Kind.NONE] < CLEAR_CLAIM:
+            # Doubt over whether a "last month" at its edge belongs to it is no doubt of the claim.
+            kinds = scores[claim, outputs.KIND]
+            belonging = (1 - kinds[:, Kind.NONE]) ** 4
+            mean[outputs.KIND] = np.average(kinds, axis=0, weights=weights * belonging)
         if any(char.isalnum() for char in text[start:end]):
             kept = merge_spans([(first, last) for first, last in inside if first < last])
             yield Mention(
