@@ -1,6 +1,6 @@
 """Time recall beside mem0's search, turn and turn about, on queries that are never repeated.
 
-uv run --group peer python -m benchmarks.recall [--scale 0.1]
+uv run --group peer python -m benchmarks.recall [--scale 0.1] [--subjects 20000]
 
 Memsteward runs as `up` does by default, so its times include checking the key, opening sealed
 memories, wording the context and logging. mem0's include none of those.
@@ -132,13 +132,13 @@ def time_encoders(queries: Sequence[str]) -> list[list[object]]:
     return [[name, each.median, each.percentile(99)] for name, each in timings.items()]
 
 
-def main(scale: float) -> None:
+def main(scale: float, subjects: int) -> None:
     def scaled(count: int) -> int:
         return max(round(count * scale), 2)
 
     with harness.installation() as site:
         partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
-        small = population.load(site.project, subjects=max(scaled(2000), 20), memories=50)
+        small = population.load(site.project, subjects=max(scaled(subjects), 20), memories=50)
         large = {
             size: population.load(site.project, subjects=count, memories=size, prefix=f"of{size}")
             for size, count in ((500, scaled(30)), (5000, scaled(4)))
@@ -182,4 +182,7 @@ def main(scale: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a share of the full size")
-    main(parser.parse_args().scale)
+    parser.add_argument(
+        "--subjects", type=int, default=2000, help="with 50 memories; 2,000 or more"
+    )
+    main(**vars(parser.parse_args()))
