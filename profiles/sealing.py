@@ -132,10 +132,11 @@ class Keyring:
 
     def _find(self, subject_id: UUID, purpose: str) -> bytes:
         newest = "subject_id = %s AND purpose = %s ORDER BY created_at DESC LIMIT 1"
-        for key_id in self._unwrap(newest, [subject_id.hex, purpose]):
-            self._sealing_keys[subject_id, purpose] = key_id
-            return key_id
-        return self.new_key(subject_id, purpose)
+        found = self._unwrap(newest, [subject_id.hex, purpose])
+        if not found:
+            return self.new_key(subject_id, purpose)
+        self._sealing_keys[subject_id, purpose] = found[0]
+        return found[0]
 
     def _unwrap(self, where: str, parameters: Sequence[Any]) -> list[bytes]:
         """Returns the ids. Recall comes this way, and the ORM would take longer than the query."""

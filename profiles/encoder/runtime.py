@@ -83,9 +83,12 @@ class Encoder:
         ids: list[int] = self.tokenizer.encode(text.encode(errors="replace").decode())
         return ids
 
+    def row(self, text: str, most_tokens: int) -> list[int]:
+        return [START, *self.token_ids(text)[: most_tokens - 2], END]
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text, from its first MAX_TOKENS tokens."""
-        rows = [[START, *self.token_ids(text)[: MAX_TOKENS - 2], END] for text in texts]
+        rows = [self.row(text, MAX_TOKENS) for text in texts]
         vectors = np.empty((len(rows), WIDTH), np.float32)
         for batch in batches(rows):
             words, lengths = self._embedded_words([rows[index] for index in batch])

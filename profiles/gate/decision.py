@@ -10,7 +10,6 @@ from profiles.gate.terms import Decision, Match, Origin, Standing, Verdict
 from profiles.models import Memory
 from profiles.policy.values import typed_value
 from profiles.reasons import Reason
-from profiles.text.topics import mentions_topic
 from profiles.vocabulary import (
     ADMITTED,
     GUESSES,
@@ -66,9 +65,7 @@ def refusal(
 
 
 def is_blocked(claim: Memory, standing: Standing) -> bool:
-    names = {claim.field, claim.field.rpartition(".")[2], claim.sensitivity}
-    by_name = bool(names & standing.blocked_names)
-    return by_name or mentions_topic(claim.text, standing.blocked_topics)
+    return standing.blocks(claim.text, claim.field, claim.sensitivity)
 
 
 def decide(

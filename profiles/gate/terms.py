@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from profiles.models import Memory, Session, Subject
 from profiles.policy.schema import Policy
 from profiles.reasons import Reason
+from profiles.text.topics import mentions_topic
 from profiles.vocabulary import Hold, Relation, Status
 
 
@@ -70,6 +71,10 @@ class Standing:
     def blocked_names(self) -> set[str]:
         """Any of these may name a field, an event's key or a sensitive category."""
         return {*self.policy.blocked_fields, *self.blocked_topics}
+
+    def blocks(self, text: str, field: str, *other_names: str | None) -> bool:
+        names = {field, field.rpartition(".")[2], *other_names}
+        return bool(names & self.blocked_names) or mentions_topic(text, self.blocked_topics)
 
 
 @dataclass(frozen=True)

@@ -147,12 +147,11 @@ def savable_items(event: Happening, standing: Standing) -> tuple[list[Item], lis
     for item in event.items:
         labelled = f"{item.key.replace('_', ' ')}: {item.value}"
         target = target_field(statement_of(item, event.type), policy)
-        names = {item.key, target, target.rpartition(".")[2], policy.spec(target).sensitivity}
         if standing.learning_paused:
             reasons.append(Reason.PAUSED)
         elif mask_secrets(labelled).kinds:
             reasons.append(Reason.SECRET)
-        elif names & standing.blocked_names or mentions_topic(item.value, standing.blocked_topics):
+        elif standing.blocks(item.value, target, item.key, policy.spec(target).sensitivity):
             reasons.append(Reason.BLOCKED)
         elif target not in policy.fields:
             # An event often carries more than the schema wants; the rest is not ours to keep.

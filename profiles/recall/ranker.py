@@ -13,7 +13,7 @@ import numpy as np
 
 from profiles.encoder.download import MODEL
 from profiles.encoder.graph import Floats, Weights
-from profiles.encoder.runtime import END, START, encoder, once_per_process
+from profiles.encoder.runtime import encoder, once_per_process
 from profiles.encoder.tuned import Tuned
 
 WEIGHTS = Path(__file__).with_name("ranker.npz")
@@ -91,7 +91,7 @@ class Ranker:
 
 
 def row_of(text: str) -> list[int]:
-    return [START, *encoder().token_ids(text)[: MOST_TOKENS - 2], END]
+    return encoder().row(text, MOST_TOKENS)
 
 
 def wordiness(keyword_count: int) -> float:

@@ -80,7 +80,7 @@ def made_up(random: Random) -> Iterator[Conversation]:
             wanted = random.sample(deciding, min(len(deciding), 3))
             held = wanted + random.sample(others, PROFILE_SIZE - len(wanted))
             memories = [random.choice(facets[name]) for name in held]
-            yield Conversation("made up", memories, [request], [list(range(len(wanted)))])
+            yield Conversation(memories, [request], [list(range(len(wanted)))])
 
 
 def common_terms(texts: Sequence[str]) -> dict[str, float]:

@@ -25,7 +25,6 @@ class Block:
 
 @dataclass(frozen=True)
 class Conversation:
-    kind: str
     memories: list[str]
     turns: list[str]
     # For each turn, the places in `memories` of those that a good reply would use.
@@ -51,7 +50,7 @@ def conversations(*, held_out: bool) -> Iterator[Conversation]:
                 turns = [each.rpartition("=>") for each in talk]
                 relevant = [[int(number) - 1 for number in turn[2].split()] for turn in turns]
                 texts = [turn[0].strip() for turn in turns]
-                yield Conversation(path.stem.partition("-")[0], memories, texts, relevant)
+                yield Conversation(memories, texts, relevant)
 
 
 def every_text(corpus: Path) -> list[str]:
