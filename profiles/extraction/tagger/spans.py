@@ -19,6 +19,14 @@ REST_OF_CLAUSE = re.compile(
     r"(?=$|[\n,.;:!?，。；：！？]| (?:but|so|because|and i|which)\b)",
     re.IGNORECASE,
 )
+# Some words join clauses only after a comma or with more to come: "I think so", "再好不过".
+LAST_CONJUNCTION = re.compile(
+    r"(?:[ ,;，；、]+(?:and|or|but|because|although|whereas|unless)"
+    r"|[,;，；、] *(?:so|yet|then|since|while|though|if|therefore"
+    r"|不过|可是|还有|就是|只是|[和跟与或而])"
+    r"|[ ,;，；、]*(?:所以|因此|因为|但是?|而且|并且|然后|然而|或者|以及|虽然|如果|否则))$"
+)
+SO_AND_MORE = re.compile(r"(?<!\bor)(?<!\bso) so(?= \w)")
 
 
 def is_inside_word(text: str, position: int) -> bool:
@@ -50,5 +58,16 @@ def finished(text: str, span: Span, limit: int) -> Span:
     """Carry "I start the day with a cup of" on to the end of its clause, but not past `limit`."""
     start, end = span
     if DANGLING.search(text, start, end) and (rest := REST_OF_CLAUSE.match(text, end, limit)):
-        return tidy_span(text, start, rest.end())
+        span = tidy_span(text, start, rest.end())
+    return without_last_conjunction(text, span)
+
+
+def without_last_conjunction(text: str, span: Span) -> Span:
+    """The "so" of "I am a nurse, so" opens the next clause, and is no part of this one."""
+    start, end = span
+    found = LAST_CONJUNCTION.search(text, start, end)
+    if not found and text.endswith(" so", start, end):
+        found = SO_AND_MORE.match(text, end - len(" so"))
+    if found and found.start() > start:
+        return without_last_conjunction(text, tidy_span(text, start, found.start()))
     return span
