@@ -61,7 +61,7 @@ declare(
     "profiles.Turn",
     "role at received_at",
     plain="position fingerprint",
-    words="text metadata activity value",
+    words="text metadata activity value unknown_keys",
     dated="at",
 )
 declare("profiles.Event", "type at received_at", plain="lookup sequence", partial=Partial.LEAVE)

@@ -20,6 +20,7 @@ from profiles.api.schema import CURSOR, page_of
 from profiles.intake import reconciliation
 from profiles.intake.events import Happening, Item, accept_event
 from profiles.models import ApiKey, Event, Intake, Reconciliation
+from profiles.reasons import Reason
 from profiles.sealing import Keyring
 from profiles.vocabulary import Polarity
 
@@ -158,6 +159,8 @@ class Events(ApiView):
             scene=given.get("scene") or "",
             caller_waits=given["wait"],
         )
+        if any(Reason.UNKNOWN_FIELD in outcome["reasons"] for outcome in intake.outcomes):
+            self.answers_about = intake.subject_id  # The answer names the key.
         return accepted(intake, wait=given["wait"])
 
 

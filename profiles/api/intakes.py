@@ -11,6 +11,7 @@ from profiles.api.base import ApiView
 from profiles.api.fields import BoundedList, Choice, Moment, optional_text, user_id_field
 from profiles.gate.terms import Verdict
 from profiles.intake import queue
+from profiles.intake.events import named_outcomes
 from profiles.intake.messages import Message, accept_messages
 from profiles.intake.processing import process_now
 from profiles.models import ApiKey, Intake
@@ -61,6 +62,7 @@ class OutcomeSerializer(s.Serializer[Any]):
     decision = s.ChoiceField(Verdict.values)
     reasons = s.ListField(child=s.CharField())
     field = s.CharField(required=False)
+    key = s.CharField(required=False, help_text="The event's key that no field takes.")
     source = s.CharField(required=False)  # type: ignore[assignment]
     confidence = s.FloatField(required=False)
     rule_id = s.CharField(required=False, allow_null=True)
@@ -81,7 +83,7 @@ def intake_json(intake: Intake) -> dict[str, Any]:
     return {
         "id": intake.id,
         "status": intake.status,
-        "outcomes": intake.outcomes,
+        "outcomes": named_outcomes(intake),
         "error": intake.error or None,
         "attempts": intake.attempts,
     }
@@ -144,4 +146,5 @@ class IntakeRetry(ApiView):
         intake = get_object_or_404(self.project.intakes, id=intake_id)
         queue.retry(intake)
         intake.refresh_from_db()
+        self.answers_about = intake.subject_id
         return accepted(intake, wait=False)

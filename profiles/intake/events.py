@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from profiles import tombstones
 from profiles.candidates import HABIT_FIELD, Candidate, Flag
@@ -15,6 +16,7 @@ from profiles.intake.turns import next_turn
 from profiles.models import Event, Intake, Project, Subject, Turn
 from profiles.policy.schema import Policy, Wording
 from profiles.reasons import Reason
+from profiles.sealing import Keyring
 from profiles.statements import Statement, candidates_of, target_field
 from profiles.text.secrets import mask_secrets
 from profiles.text.topics import mentions_topic
@@ -101,12 +103,12 @@ def store(
     edit: Edit, event: Happening, fingerprint: bytes, session_id: str | None, scene: str
 ) -> Intake:
     subject, at = edit.subject, min(event.at or edit.now, edit.now)
-    items, reasons = savable_items(event, edit.standing)
+    items, dropped = savable_items(event, edit.standing)
     intake = Intake.objects.create(
         project=subject.project,
         subject=subject,
         scene=scene,
-        outcomes=[queue.dropped(reason) for reason in reasons],
+        outcomes=[queue.dropped(reason) for _, reason in dropped],
         received_at=edit.now,
     )
     session = session_at(edit, session_id, at)
@@ -115,8 +117,14 @@ def store(
     content = {
         "type": event.type,
         "items": [asdict(item) for item in items],
-        "activity": savable_activity(event, edit.standing),
+        "activity": savable_words(event.activity, edit.standing),
         "for_someone_else": event.for_someone_else,
+        # A key can be personal too, so it is sealed here and the outcome holds none.
+        "unknown_keys": [
+            savable_words(item.key, edit.standing)
+            for item, reason in dropped
+            if reason == Reason.UNKNOWN_FIELD
+        ],
     }
     next_turn(
         edit, intake, session, role=Turn.Role.EVENT, fingerprint=fingerprint, at=at, content=content
@@ -135,30 +143,44 @@ def store(
     return intake
 
 
-def savable_activity(event: Happening, standing: Standing) -> str:
-    if standing.learning_paused or mentions_topic(event.activity, standing.blocked_topics):
+def named_outcomes(intake: Intake) -> list[dict[str, Any]]:
+    """Its outcomes, with the `key` that no field took for as long as the event's body is kept."""
+    outcomes = [dict(outcome) for outcome in intake.outcomes]
+    if unknown := [each for each in outcomes if each == queue.dropped(Reason.UNKNOWN_FIELD)]:
+        kept = intake.turns.filter(subject__erased_at=None).exclude(sealed=b"")
+        for turn in Keyring().open_all(kept):
+            for outcome, key in zip(unknown, turn.content.get("unknown_keys", ()), strict=False):
+                outcome |= {"key": key} if key else {}
+    return outcomes
+
+
+def savable_words(words: str, standing: Standing) -> str:
+    spaced = words.replace("_", " ")
+    if standing.learning_paused or mentions_topic(spaced, standing.blocked_topics):
         return ""
-    return mask_secrets(event.activity).text
+    return mask_secrets(words).text
 
 
-def savable_items(event: Happening, standing: Standing) -> tuple[list[Item], list[Reason]]:
+def savable_items(
+    event: Happening, standing: Standing
+) -> tuple[list[Item], list[tuple[Item, Reason]]]:
     policy = standing.policy
-    kept, reasons = [], []
+    kept, dropped = [], []
     for item in event.items:
         labelled = f"{item.key.replace('_', ' ')}: {item.value}"
         target = target_field(statement_of(item, event.type), policy)
         if standing.learning_paused:
-            reasons.append(Reason.PAUSED)
+            dropped.append((item, Reason.PAUSED))
         elif mask_secrets(labelled).kinds:
-            reasons.append(Reason.SECRET)
+            dropped.append((item, Reason.SECRET))
         elif standing.blocks(item.value, target, item.key, policy.spec(target).sensitivity):
-            reasons.append(Reason.BLOCKED)
+            dropped.append((item, Reason.BLOCKED))
         elif target not in policy.fields:
             # An event often carries more than the schema wants; the rest is not ours to keep.
-            reasons.append(Reason.UNKNOWN_FIELD)
+            dropped.append((item, Reason.UNKNOWN_FIELD))
         else:
             kept.append(item)
-    return kept, reasons
+    return kept, dropped
 
 
 def statement_of(item: Item, event_type: str, language: Language = "en") -> Statement:

@@ -1,7 +1,7 @@
 import pytest
 
 from profiles import tasks
-from profiles.models import Turn
+from profiles.models import Intake, StoredAnswer, Turn
 from profiles.sealing import Keyring
 from tests.support.api import EVERY_STATUS, ok
 
@@ -30,6 +30,23 @@ def test_facts_can_be_a_list_of_fields_and_values(api):
 def test_what_no_field_takes_is_reported_and_not_kept(api):
     outcomes = api.event("e1", "order", facts={"sku": "A-1", "card_number": "4111111111111111"})
     assert [o["reasons"] for o in outcomes["outcomes"]] == [["unknown_field"], ["secret"]]
+    assert [o.get("key") for o in outcomes["outcomes"]] == ["sku", None]
+
+
+def test_an_unknown_key_is_named_only_while_it_is_sealed_under_its_subjects_keys(api):
+    api.change_policy(lambda policy: policy.update(blocked_topics=["casino"]))
+    facts = {"casino_visits": 3, "item": "tea", "met_Grace": "yes"}
+    body = {"user_id": "ada", "id": "e1", "type": "order", "facts": facts, "wait": True}
+    sent = ok(api.post("events", {"Idempotency-Key": "once"}, **body))
+
+    def keys():
+        return [o["key"] for o in ok(api.get(f"intakes/{sent['id']}"))["outcomes"] if "key" in o]
+
+    assert keys() == ["met_Grace"]
+    assert "Grace" not in str(Intake.objects.get().outcomes)
+    assert StoredAnswer.objects.get().subject is not None
+    Turn.objects.update(sealed=b"")
+    assert keys() == []
 
 
 def test_nothing_of_a_blocked_topic_or_category_is_saved(api):
