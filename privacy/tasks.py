@@ -59,6 +59,8 @@ def rewrite_partition(number: str) -> None:
 
 
 @shared_task
-def refill_vectors(after: str | None = None, *partition: str) -> None:
-    if cursor := partitions.refill(UUID(after) if after else None, *map(int, partition)):
-        send("privacy.tasks.refill_vectors", cursor, *partition)
+def refill_vectors(after: str | None = None, partition: str | None = None) -> None:
+    number = None if partition is None else int(partition)
+    if cursor := partitions.refill(UUID(after) if after else None, number):
+        ids = [cursor] if number is None else [cursor, number]
+        send("privacy.tasks.refill_vectors", *ids)

@@ -3,6 +3,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import cycle, takewhile
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -56,6 +57,17 @@ def test_an_erasure_empties_one_partition_and_the_next_tending_refills_it(api, m
     monkeypatch.setattr(tasks, "send", lambda _, *ids: tasks.refill_vectors(*map(str, ids)))
     tasks.tend_vectors()
     assert working_copies() == staying
+
+
+@pytest.mark.parametrize("partition", [(), ("0",)])
+def test_a_refills_next_batch_keeps_to_its_partition(monkeypatch, partition):
+    cursor, sent = uuid4(), []
+    monkeypatch.setattr(partitions, "refill", lambda after, number: cursor)
+    monkeypatch.setattr(tasks, "send", lambda _, *ids: sent.extend(map(str, ids)))
+
+    tasks.refill_vectors(None, *partition)
+
+    assert sent == [str(cursor), *partition]
 
 
 def test_a_refill_brings_back_lost_copies_but_no_sensitive_one(api):
