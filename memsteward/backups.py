@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import DatabaseError
 from django.utils import timezone
 
-from memsteward import connections, dumps, installation
+from memsteward import connections, dumps, installation, key_backup_folder
 from memsteward.refusal import Refusal, unreachable
 from privacy.erasure import replay
 from review.changes import anchors
@@ -17,6 +17,7 @@ from review.changes import anchors
 def back_up(*, with_data: bool = True, with_keys: bool = True) -> list[Path]:
     if settings.DATA_BACKUP_DIR.resolve() == settings.KEY_BACKUP_DIR.resolve():
         raise Refusal("Backups of data and of keys must go to different folders.")
+    installation.verify_key_backup_folder()
     moment = f"{timezone.now():%Y%m%dT%H%M%S.%fZ}"
     # Keys go second: one is committed before its ciphertext, so all the dump needs are there.
     wanted = [
@@ -50,6 +51,8 @@ def restore(*, data: Path | None, keys: Path | None) -> list[Path]:
     keys_stamp = dumps.stamp_in("keys", keys) if keys else installation.stamp_of("keys")
     installation.verify_stamps(data_stamp, keys_stamp, str(keys or "the key store"))
     _require_all_stopped()
+    if not installation.stamp_of("default") and not installation.stamp_of("keys"):
+        key_backup_folder.mark(data_stamp)  # The installation begins again here.
     if data:
         # A damaged or outdated database may be past this, which is why it is being replaced.
         with suppress(DatabaseError):

@@ -1,10 +1,12 @@
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from celery import Celery, signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from memsteward.connections import drop_dead_connections
@@ -41,6 +43,9 @@ def _keep_djangos_logging(**kwargs: Any) -> None:
 @signals.celeryd_init.connect
 def _log_warnings(**kwargs: Any) -> None:
     logging.captureWarnings(True)
+    # Celery's remark on running as root, or in the sudo or wheel group. Its worry is pickled
+    # messages: with those it refuses to start, and ours are JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning, module="celery")
 
 
 @signals.beat_init.connect
@@ -60,9 +65,12 @@ def _worker_is_alive(task: Any, **kwargs: Any) -> None:
 
 @signals.worker_init.connect
 def _prepare_worker(**kwargs: Any) -> None:
-    from memsteward.warmup import warm_up  # It needs the apps loaded.
+    # These need the apps loaded.
+    from memsteward.installation import verify_key_backup_folder
+    from memsteward.warmup import warm_up
 
     try:
+        verify_key_backup_folder()
         # Loaded before the fork, the models are shared by the whole pool. Threads would not be.
         warm_up(load_models=settings.ENCODER_THREADS == 1)
     except Refusal as refusal:

@@ -12,7 +12,7 @@ import redis
 from django.conf import settings
 from django.db import DatabaseError, connections, transaction
 
-from memsteward import secret_keys
+from memsteward import key_backup_folder, secret_keys
 from memsteward.refusal import Refusal, unreachable
 from profiles import ciphers
 from profiles.keystore.models import Key
@@ -49,6 +49,7 @@ def claim() -> None:
             )
         # The key store comes first, so that an interrupted first start can be repeated.
         stamp = stamp_of("keys") or _write_stamp("keys", _signed(secrets.token_hex(16)))
+        key_backup_folder.mark(stamp)
         _write_stamp("default", stamp)
     verify()
 
@@ -63,6 +64,12 @@ def verify() -> None:
             client.ping()
     except (redis.RedisError, ValueError) as error:
         raise unreachable("REDIS_URL", error) from error
+
+
+def verify_key_backup_folder() -> None:
+    """For whatever writes key backups or expires them."""
+    if stamp := stamp_of("default") or stamp_of("keys"):
+        key_backup_folder.require_marked(stamp)
 
 
 def verify_stamps(data: str, keys: str | None, key_store: str) -> None:

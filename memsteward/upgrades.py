@@ -24,6 +24,7 @@ def fetch_encoder() -> None:
 
 def prepare() -> None:
     installation.claim()
+    installation.verify_key_backup_folder()
     behind = _behind()
     if any(behind.values()):
         # A copy of the keys delays erasures, so one is made only if the key store will change.

@@ -120,3 +120,21 @@ def test_up_backs_up_before_it_migrates_and_only_then(used):
         assert f"Backed up to {backup}" in used.output
         assert used.memories("ada") == [JAZZ, SPICE]
     assert "Backed up" not in used.run("prepare").stderr
+
+
+def test_key_backups_go_only_to_the_folder_that_a_new_host_was_restored_with(used, stack, tmp_path):
+    stack.home.mkdir(exist_ok=True)
+    shutil.copy(used.home / "secrets.env", stack.home)
+    shutil.copytree(used.home / "ledger", stack.home / "ledger")
+    first, other = ({"MEMSTEWARD_KEY_BACKUP_DIR": str(tmp_path / name)} for name in "ab")
+    restore = ("restore", "--data", used.data, "--keys", used.keys)
+
+    assert stack.run(*restore, **first).returncode == 0
+    assert_refused(stack.run(*restore, **other), saying="MEMSTEWARD_KEY_BACKUP_DIR")
+    assert not (tmp_path / "b").exists()
+    assert_refused(stack.run("backup"), saying="MEMSTEWARD_KEY_BACKUP_DIR")
+
+
+def test_the_default_backup_folders_may_be_deleted(used):
+    with without(used.home / "backups"):
+        assert used.run("backup").returncode == 0

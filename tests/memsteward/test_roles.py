@@ -31,6 +31,7 @@ def external(tmp_path_factory):
             "DATABASE_URL": f"{url}/data",
             "KEYS_DATABASE_URL": f"{url}/keys",
             "MEMSTEWARD_LEDGER_DIR": str(host.path / "ledger"),
+            "MEMSTEWARD_KEY_BACKUP_DIR": str(host.path / "key-backups"),
             "REDIS_URL": f"unix://{host.valkey_socket}",
             **dict(line.split("=") for line in secrets.split()),
         }
@@ -71,6 +72,7 @@ def test_two_webs_and_two_workers_share_the_work_and_write_each_fact_once(
     assert not (hosts[0].home / "postgres").exists()
     assert not (hosts[0].home / "secrets.env").exists()
     assert "request" in {json.loads(line)["message"] for line in logs.splitlines()}
+    assert "py.warnings" not in logs
     assert [text for text in ("cilantro", "杭州", "林晓", key) if text in logs] == []
 
 
@@ -78,6 +80,20 @@ def test_a_host_without_the_secrets_does_not_make_its_own(external, prepared, st
     urls = {name: url for name, url in external.items() if name.endswith("_URL")}
     assert_refused(stack.run("worker", **urls), saying="MEMSTEWARD_MASTER_KEYS")
     assert not (stack.home / "secrets.env").exists()
+
+
+@pytest.mark.parametrize("command", ["worker", "backup", "prepare"])
+def test_a_host_that_does_not_share_the_key_backups_is_refused(external, prepared, stack, command):
+    refused = stack.run(command, **external | {"MEMSTEWARD_KEY_BACKUP_DIR": ""})
+    assert_refused(refused, saying="MEMSTEWARD_KEY_BACKUP_DIR")
+    assert not (stack.home / "backups").exists()
+
+
+def test_a_lost_key_backup_folder_is_replaced_as_the_refusal_says(prepared, tmp_path):
+    folder = {"MEMSTEWARD_KEY_BACKUP_DIR": str(tmp_path)}
+    marker = re.search(r"empty file (\S+) ", prepared.run("backup", **folder).stderr)[1]
+    (tmp_path / marker).touch()
+    assert str(tmp_path / "keys-") in prepared.run("backup", **folder).stdout
 
 
 def test_a_key_store_in_postgres_is_backed_up_and_restored(prepared):
