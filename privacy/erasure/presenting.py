@@ -25,7 +25,7 @@ STORES = {
     "key_store": _("Encryption keys destroyed"),
     "redis": _("Cache entries"),
     "files": _("Files cleared"),
-    "vector_partitions": _("Vector files rewritten"),
+    "vector_partitions": _("Vector files emptied"),
 }
 CHECKED = {"postgres": _("Database"), "redis": _("Cache"), "key_store": _("Key store")}
 

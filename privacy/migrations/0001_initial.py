@@ -176,7 +176,7 @@ class Migration(migrations.Migration):
                             ("delete", "Delete records, and redact copies of their words"),
                             ("keys", "Destroy the keys"),
                             ("caches", "Clear session state and caches"),
-                            ("vectors", "Rewrite the vector partition"),
+                            ("vectors", "Empty the vector partition"),
                             ("verify", "Search every store"),
                             ("sign", "Sign the receipt"),
                         ],

@@ -56,7 +56,7 @@ class Erasure(models.Model):
         DELETE = "delete", _("Delete records, and redact copies of their words")
         KEYS = "keys", _("Destroy the keys")
         CACHES = "caches", _("Clear session state and caches")
-        VECTORS = "vectors", _("Rewrite the vector partition")
+        VECTORS = "vectors", _("Empty the vector partition")
         VERIFY = "verify", _("Search every store")
         SIGN = "sign", _("Sign the receipt")
 

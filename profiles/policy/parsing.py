@@ -1,17 +1,19 @@
 """Turn YAML into a policy, or say on which line it is wrong and why."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import yaml
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from profiles.candidates import NOTE_FIELD
-from profiles.policy.schema import Policy, Rule
-from profiles.policy.values import expectation, typed_value
+from profiles.policy.schema import FieldSpec, Policy, Rule
+from profiles.policy.values import typed_value
 from profiles.vocabulary import Trigger
 
 Place = tuple[int | str, ...]
@@ -21,11 +23,20 @@ DEFAULT_SOURCE = Path(__file__).with_name("default.yaml").read_text(encoding="ut
 
 @dataclass(frozen=True)
 class Fault:
+    """A cause in a library's words has a `kind`, and maybe `details`, to word it afresh from."""
+
     line: int
     cause: str
+    setting: str = ""
+    kind: str = ""
+    details: Mapping[str, object] | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.setting}: {self.cause}" if self.setting else self.cause
 
     def __str__(self) -> str:
-        return f"Line {self.line}: {self.cause}"
+        return f"Line {self.line}: {self.text}"
 
 
 class PolicyError(Exception):
@@ -39,13 +50,14 @@ class StrictLoader(yaml.SafeLoader):
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         if self.check_event(yaml.AliasEvent):
-            raise PolicyError([Fault(self.line + 1, "aliases are not allowed")])
+            raise PolicyError([Fault(self.line + 1, _("aliases are not allowed"))])
         node = super().compose_node(parent, index)
         if isinstance(node, yaml.MappingNode):
             seen = set()
             for key, _value in node.value:
                 if str(key.value) in seen:
-                    raise PolicyError([Fault(key.start_mark.line + 1, f"{key.value} is repeated")])
+                    cause = _("%s is repeated") % str(key.value)
+                    raise PolicyError([Fault(key.start_mark.line + 1, cause)])
                 seen.add(str(key.value))
         return node
 
@@ -53,17 +65,15 @@ class StrictLoader(yaml.SafeLoader):
 def parse_policy(source: str) -> Policy:
     try:
         policy = Policy.model_validate(yaml.load(source, StrictLoader))
-        causes = list(broken_references(policy))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise PolicyError([Fault(line, str(error.problem))]) from None
+        raise PolicyError([Fault(line, str(error.problem), kind="yaml")]) from None
     except ValidationError as error:
-        causes = [
-            (item["loc"], item["msg"].removeprefix("Value error, ")) for item in error.errors()
-        ]
+        root = yaml.compose(source, yaml.SafeLoader)
+        raise PolicyError([schema_fault(root, item) for item in error.errors()]) from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise PolicyError([Fault(1, f"not readable as YAML: {error}")]) from None
-    if causes:
+        raise PolicyError([Fault(1, f"not readable as YAML: {error}", kind="unreadable")]) from None
+    if causes := list(broken_references(policy)):
         root = yaml.compose(source, yaml.SafeLoader)
         raise PolicyError([locate(root, place, cause) for place, cause in causes])
     return policy
@@ -72,6 +82,13 @@ def parse_policy(source: str) -> Policy:
 @cache
 def default_policy() -> Policy:
     return parse_policy(DEFAULT_SOURCE)
+
+
+def schema_fault(root: yaml.Node | None, error: ErrorDetails) -> Fault:
+    fault = locate(root, error["loc"], error["msg"].removeprefix("Value error, "))
+    if error["type"] == "value_error":
+        return fault  # One of the schema's own checks.
+    return replace(fault, kind=error["type"], details=error.get("ctx"))
 
 
 def locate(node: yaml.Node | None, place: Place, cause: str) -> Fault:
@@ -86,15 +103,15 @@ def locate(node: yaml.Node | None, place: Place, cause: str) -> Fault:
             line = node.start_mark.line + 1
     # A setting that takes one of several types fails once for each, under pydantic's name for it.
     path = ".".join(step for step in map(str, place) if not TYPE_TRIED.match(step))
-    return Fault(line, f"{path or 'policy'}: {cause}")
+    return Fault(line, cause, setting=path or "policy")
 
 
 def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
     if NOTE_FIELD not in policy.fields:
-        yield ("profile_schema",), f"{NOTE_FIELD} is needed for facts that fit no other field"
+        yield ("profile_schema",), _("%s is needed for facts that fit no other field") % NOTE_FIELD
     for field, spec in policy.fields.items():
         if spec.sensitivity and spec.sensitivity not in policy.categories:
-            cause = f"{spec.sensitivity} is not among sensitive_categories"
+            cause = _("%s is not among sensitive_categories") % spec.sensitivity
             yield ("profile_schema", *field.split("."), "sensitivity"), cause
     yield from recall_faults(policy)
     seen = set()
@@ -102,21 +119,22 @@ def broken_references(policy: Policy) -> Iterator[tuple[Place, str]]:
         for place, cause in rule_faults(rule, policy):
             yield ("profile_update_rules", index, *place), cause
         if rule.rule_id in seen:
-            yield ("profile_update_rules", index, "rule_id"), f"{rule.rule_id} is used twice"
+            yield ("profile_update_rules", index, "rule_id"), _("%s is used twice") % rule.rule_id
         seen.add(rule.rule_id)
 
 
 def rule_faults(rule: Rule, policy: Policy) -> Iterator[tuple[Place, str]]:
     for field in rule.trigger.fields:
         if field not in policy.fields:
-            yield ("trigger", "fields"), f"{field} is not in profile_schema"
+            yield ("trigger", "fields"), not_in_schema(field)
     for name in rule.action.field_mapping:
         if rule.target(name) not in policy.fields:
-            yield ("action", "field_mapping", name), f"{rule.target(name)} is not in profile_schema"
+            yield ("action", "field_mapping", name), not_in_schema(rule.target(name))
     if rule.trigger.event_type and rule.trigger.type != Trigger.EXTERNAL_EVENT:
-        yield ("trigger", "event_type"), "only an external_event trigger has an event_type"
+        yield ("trigger", "event_type"), _("only an external_event trigger has an event_type")
     if rule.trigger.type == Trigger.USER_REQUEST and rule.action.write_mode != "delete":
-        yield ("action", "write_mode"), "no rule outranks a user's request, so this must be delete"
+        cause = _("no rule outranks a user's request, so this must be delete")
+        yield ("action", "write_mode"), cause
 
 
 def recall_faults(policy: Policy) -> Iterator[tuple[Place, str]]:
@@ -132,6 +150,17 @@ def recall_faults(policy: Policy) -> Iterator[tuple[Place, str]]:
     named += [(("cold_start", "questions", field), field, ()) for field in cold_start.questions]
     for place, field, values in named:
         if field not in policy.fields:
-            yield place, f"{field} is not in profile_schema"
+            yield place, not_in_schema(field)
         elif any(typed_value(policy.fields[field], value) is None for value in values):
-            yield place, f"a value of {field} must be {expectation(policy.fields[field])}"
+            yield place, misfit(field, policy.fields[field])
+
+
+def not_in_schema(field: str) -> str:
+    return _("%s is not in profile_schema") % field
+
+
+def misfit(field: str, spec: FieldSpec) -> str:
+    names = {"field": field, "options": ", ".join(spec.enum), "type": spec.type}
+    if spec.enum:
+        return _("a value of %(field)s must be one of %(options)s") % names
+    return _("a value of %(field)s must be of type %(type)s") % names

@@ -5,7 +5,9 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
 from profiles.candidates import EPISODE_FIELD
 from profiles.text.pasted import CONTEXT_TAG
@@ -17,7 +19,9 @@ UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"
 def parse_duration(given: object) -> timedelta:
     match = re.fullmatch(r"(\d{1,5})\s*([smhdw])", str(given))
     if not match:
-        raise ValueError("write a duration as a number and a unit, such as 30s, 2h or 14d")
+        raise PydanticCustomError(
+            "duration", "write a duration as a number and a unit, such as 30s, 2h or 14d"
+        )
     return timedelta(**{UNITS[match[2]]: int(match[1])})
 
 
@@ -80,15 +84,15 @@ class FieldSpec(Section):
     @model_validator(mode="after")
     def check_consistent(self) -> Self:
         if (self.type == "enum") != bool(self.enum):
-            raise ValueError("`enum` lists the values of a field of type enum, and of no other")
+            raise ValueError(_("`enum` lists the values of a field of type enum, and of no other"))
         for wording in (self.template, self.negative_template):
             if wording and not all("{value}" in words for words in (wording.en, wording.zh)):
-                raise ValueError("each template needs {value}")
+                raise ValueError(_("each template needs {value}"))
         return self
 
     def value_in(self, sentence: str, polarity: str, language: Language) -> str:
         """The value that `sentence` would make this sentence from, or "" if none would."""
-        before, _, after = self.sentence("{value}", polarity, language).partition("{value}")
+        before, _slot, after = self.sentence("{value}", polarity, language).partition("{value}")
         match = re.fullmatch(f"{re.escape(before)}(.+){re.escape(after)}", sentence)
         return match[1] if match and (before or after) and not self.enum else ""
 
@@ -207,14 +211,14 @@ class RecallSettings(Section):
         for words in (template.en, template.zh):
             used = PLACEHOLDER.findall(words)
             if unknown := set(used) - set(CONTEXT_SECTIONS):
-                known = ", ".join(CONTEXT_SECTIONS)
-                raise ValueError(f"{{{min(unknown)}}} is not one of the placeholders: {known}")
+                names = {"name": f"{{{min(unknown)}}}", "known": ", ".join(CONTEXT_SECTIONS)}
+                raise ValueError(_("%(name)s is not one of the placeholders: %(known)s") % names)
             if "limits" not in used:
-                raise ValueError("each template needs {limits}: hard limits are never left out")
+                raise ValueError(_("each template needs {limits}: hard limits are never left out"))
             if len(used) > len(set(used)):
-                raise ValueError("a template can use each placeholder only once")
+                raise ValueError(_("a template can use each placeholder only once"))
             if CONTEXT_TAG in words.lower():
-                raise ValueError(f"leave out the {CONTEXT_TAG} tag, which is added for you")
+                raise ValueError(_("leave out the %s tag, which is added for you") % CONTEXT_TAG)
         return template
 
 

@@ -45,5 +45,4 @@ def duration(seconds: float) -> str:
 
 
 def day_of(day: date) -> str:
-    # Translators: a Django date format, for a month and a day.
-    return date_format(day, _("M j"))
+    return date_format(day, "MONTH_DAY_FORMAT")

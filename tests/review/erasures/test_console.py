@@ -1,7 +1,11 @@
 """The privacy officer's pages."""
 
+import re
+from datetime import timedelta
+
 import pytest
 from django.db import connection
+from django.db.models import F
 
 from privacy import tasks
 from privacy.erasure import workflow
@@ -212,3 +216,22 @@ def test_an_officer_erases_a_field_in_a_browser(api, ada, url, privacy_officer, 
     page.get_by_text("The signature is genuine, and").wait_for()
     assert_accessible(page)
     assert api.values() == ["olives"]
+
+
+@pytest.mark.parametrize(
+    ("language", "received"),
+    [("en", r"[A-Z][a-z]{2} \d+, \d{4} \d\d:\d\d"), ("zh-hans", r"\d{4}年\d+月\d+日 \d\d:\d\d")],
+)
+def test_an_overdue_request_fits_a_laptop_and_is_dated_in_the_readers_language(
+    page, live_server, api, ada, url, privacy_officer, settings, language, received
+):
+    ask_in_chat(api, "Lyon")
+    Erasure.objects.update(due_at=F("requested_at") - timedelta(days=1))
+    sign_in(page, live_server, privacy_officer)
+    cookie = {"name": settings.LANGUAGE_COOKIE_NAME, "value": language, "url": live_server.url}
+    page.context.add_cookies([cookie])
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.goto(live_server.url + url("erasures"))
+
+    assert re.fullmatch(received, page.locator("td a").inner_text())
+    assert page.locator(".table-scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0

@@ -115,16 +115,29 @@ def test_an_admin_jumps_to_a_fault_mends_it_and_publishes(page, live_server, pro
         ("drop_below:", "drop_under:", "limits.drop_under: No setting has this name", "拼写"),
         ("drop_below: 0.5", "drop_below: half", "limits.drop_below: Write a number.", "数字"),
         ("max_items: 2", "max_items: lots", "max_items: Write a whole number.", "整数"),
+        ("drop_below: 0.5", "drop_below: 5", "This must be at most 1.", "不能大于 1"),
+        ("max_items: 2", "max_items: 0", "This must be at least 1.", "不能小于 1"),
+        ("half_life: never", "half_life: 0d", "more than zero", "大于零"),
+        ("per_scene: false", "per_scene: maybe", "Write true or false.", "true 或 false"),
+        ("values: single", "values: one", "one of these: single, many.", "之一：single, many"),
+        ("    gender:", "    Gender:", "small letters", "小写字母"),
+        ("{en: Name, zh: 称呼}", "Name", "label: Write settings here", "名称: 值"),
+        ("Goes by {value}", "Goes by", "each template needs {value}", "都必须包含 {value}"),
+        ("    gender:", "    name:", "name is repeated", "name 重复"),
+        ("sensitivity: health", "sensitivity: moods", "moods is not among", "moods 不在"),
+        ("    gender:", "\tgender:", "no tabs", "制表符"),
+        ("{en: Name, zh: 称呼}", "{en: Name", "brackets", "括号"),
+        ("drop_below: 0.5", "drop_below: 2027-02-31", "impossible date", "不存在的日期"),
     ],
 )
-def test_a_common_mistake_is_one_fault_in_plain_words(
+def test_a_mistake_is_one_fault_in_plain_words(
     project, admin, settings, written, mistake, english, chinese
 ):
     draft = DEFAULT_SOURCE.replace(written, mistake, 1)
     for language, words in (("en", english), ("zh-hans", chinese)):
         admin.cookies[settings.LANGUAGE_COOKIE_NAME] = language
         (fault,) = send(admin, project, draft).context["faults"]
-        assert words in fault.cause
+        assert words in fault.text
 
 
 def test_a_users_dispute_is_not_counted_as_the_policys_doing(api, project, admin):
