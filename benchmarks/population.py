@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
@@ -139,10 +140,10 @@ class Loader:
                     tables[model].append(row)
                 if self.with_vectors and not tables[Memory][-1].get("sensitivity"):
                     embedding = vectors.parameter(self.embeddings[fact.text]).to_binary()
-                    tag = vectors.tag(encoder().name)
+                    tag = vectors.tag(vectors.models())
                     working.append((person.subject_id, memory_id, tag, embedding))
         self.store_keys()
-        shared = {"project_id": self.project.id, "version": 1, "encoder": encoder().name}
+        shared = {"project_id": self.project.id, "version": 1, "encoder": vectors.models()}
         for model, rows in tables.items():
             copy_rows(model, rows, **shared)
         copy_values(vectors.TABLE, ["subject_id", "memory_id", "encoder", "embedding"], working)
@@ -151,7 +152,7 @@ class Loader:
         key = self.new_key(subject_id, memory_key(memory_id))
         at = self.now - timedelta(seconds=self.random.randrange(90 * 86400))
         owner = {"subject_id": subject_id, "memory_id": memory_id}
-        content = orjson.dumps({"text": fact.text, "value": fact.value})
+        content = sealable(fact.text, fact.value)
         memory = key.seal(Memory, memory_id, content) | memory_columns(subject_id, fact, at)
         if self.vary:
             memory |= self.vary(self.count)
@@ -185,6 +186,11 @@ class Loader:
                 [(*key, created_at) for key in sorted(self.keys)],
             )
         self.keys = []
+
+
+@cache
+def sealable(text: str, value: str) -> bytes:
+    return Memory().assign({"text": text, "value": value}).encode()
 
 
 def memory_columns(subject_id: UUID, fact: Fact, at: datetime) -> Row:

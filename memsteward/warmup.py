@@ -8,18 +8,19 @@ from django.db import connections
 from memsteward import installation, upgrades
 from profiles.encoder.runtime import encoder
 from profiles.extraction.tagger.network import tagger
+from profiles.policy.parsing import default_policy
 from profiles.recall.ranker import ranker
 
 
-def warm_up(*, load_models: bool = True, for_recall: bool = False) -> None:
+def warm_up(*, load_models: bool = True) -> None:
     installation.verify()
     upgrades.replay_ledger()
     connections.close_all()
     if load_models:
         encoder().embed(["warm"])
         tagger()
-        if for_recall:
-            ranker()
+        default_policy()
+        ranker()
     # What is loaded by now stays for good. Left alone by the collector, it costs no pauses
     # and remains shared with forked children.
     gc.freeze()

@@ -48,9 +48,6 @@ def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[Ro
             cursor = cursors[sql] = psycopg.RawCursor(database.connection)
             cursor.adapters.register_loader("jsonb", QuickJsonLoader)
         rows: list[Row] = cursor.execute(sql, parameters, prepare=prepare, binary=True).fetchall()
-        if not prepare:
-            # It holds its last result, which for vectors is large and in clear.
-            del cursors[sql]
         return rows
 
 

@@ -1,4 +1,4 @@
-"""Replace the vectors that an earlier encoder made. Until then, readers embed those afresh."""
+"""Replace the vectors and offers that earlier models made. Until then, readers make their own."""
 
 from contextlib import suppress
 from uuid import UUID
@@ -14,7 +14,8 @@ from profiles.models import SealedVector
 BATCH_SIZE = 100
 
 
-def outdated(name: str) -> QuerySet[SealedVector]:
+def outdated() -> QuerySet[SealedVector]:
+    name = vectors.models()
     # Unlike `<>`, two ranges use the index, so that finding none costs nothing.
     return SealedVector.objects.filter(Q(encoder__lt=name) | Q(encoder__gt=name))
 
@@ -22,7 +23,7 @@ def outdated(name: str) -> QuerySet[SealedVector]:
 def reembed(after: UUID | None = None) -> UUID | None:
     """One batch, a subject at a time. A run that meets an earlier one leaves the work to it."""
     with locks.holding("reembedding", wait=False) as mine:
-        rows = outdated(encoder().name).filter(subject_id__gt=after or UUID(int=0))
+        rows = outdated().filter(subject_id__gt=after or UUID(int=0))
         owners = rows.order_by("subject_id").values_list("subject_id", flat=True)[:BATCH_SIZE]
         room = BATCH_SIZE
         for subject_id in dict.fromkeys(owners if mine else ()):
@@ -36,10 +37,11 @@ def reembed(after: UUID | None = None) -> UUID | None:
 def reembed_subject(subject_id: UUID, most: int = BATCH_SIZE) -> int:
     """Returns how many were replaced. Under the lock, so that no erased vector comes back."""
     with suppress(Gone), editing(subject_id, SCHEDULER) as edit:
-        ids = outdated(encoder().name).filter(subject=subject_id).values("memory_id")
+        ids = outdated().filter(subject=subject_id).values("memory_id")
         memories = edit.ring.open_all(edit.subject.memories.filter(id__in=ids)[:most])
         fresh = encoder().embed([memory.text for memory in memories])
         for memory, vector in zip(memories, fresh, strict=True):
+            edit.ring.seal(memory).save(update_fields=["sealed"])
             vectors.store(edit.ring, memory, vector)
         return len(memories)
     return 0

@@ -1,7 +1,7 @@
 """Embeddings: sealed with their memory, with a working copy in pgvector that can always be lost."""
 
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from pgvector import Vector as PgVector
 from profiles.dispatch import send
 from profiles.encoder.runtime import encoder
 from profiles.models import Memory, SealedVector
-from profiles.prepared import run
+from profiles.recall.ranker import edition
 from profiles.sealing import Keyring
 from profiles.vocabulary import LIVE
 
@@ -26,6 +26,11 @@ TABLE = "profiles_workingvector"
 def embed(text: str) -> Vector:
     vector: Vector = encoder().embed([text])[0]
     return vector
+
+
+def models() -> str:
+    """What a vector records: its encoder, and the ranker that made its memory's offer."""
+    return f"{encoder().name}+{edition():08x}"
 
 
 def parameter(vector: Vector) -> Any:
@@ -45,7 +50,7 @@ def has_working_copy(memory: Memory) -> bool:
 def store(ring: Keyring, memory: Memory, vector: Vector) -> None:
     # The same id as the memory, so that storing again replaces it.
     row = SealedVector(id=memory.id, subject_id=memory.subject_id, memory=memory)
-    row.vector, row.encoder = vector, encoder().name
+    row.vector, row.encoder = vector, models()
     SealedVector.objects.bulk_create(
         [ring.seal(row)],
         update_conflicts=True,
@@ -85,7 +90,7 @@ def similarities(
         cursor.execute(
             f"SELECT memory_id, -(embedding <#> %s) FROM {TABLE} "
             "WHERE subject_id = %s AND encoder = %s",
-            [parameter(query), subject_id, tag(encoder().name)],
+            [parameter(query), subject_id, tag(models())],
         )
         scanned = dict(cursor.fetchall())
     if missing := [memory_id for memory_id in memory_ids if memory_id not in scanned]:
@@ -94,39 +99,17 @@ def similarities(
     return {memory_id: scanned[memory_id] for memory_id in memory_ids if memory_id in scanned}
 
 
-def load(
-    ring: Keyring, subject_id: UUID, memory_ids: Sequence[UUID], *, only: bool
-) -> list[Vector | None]:
-    """Working copies where there are any, as they need no opening. None for one just erased.
-
-    Without `only`, the memories are taken to be most of the subject's, and all copies are read.
-    """
-    if not memory_ids:
-        return []
-    sql = (
-        f"SELECT uuid_send(memory_id), vector_send(embedding) FROM {TABLE} "
-        f"WHERE subject_id = $1 AND encoder = {tag(encoder().name)}"
-    )
-    # A plan made in advance would have to lock every partition.
-    if only:
-        rows = run(f"{sql} AND memory_id = ANY($2)", [subject_id, [*memory_ids]], prepare=False)
-    else:
-        rows = run(sql, [subject_id], prepare=False)
-    # pgvector sends four bytes of header, and then big-endian floats.
-    found = {id_: np.frombuffer(sent, ">f4", offset=4).astype(np.float32) for id_, sent in rows}
-    if missing := [memory_id for memory_id in memory_ids if memory_id.bytes not in found]:
-        for memory_id, vector in from_sealed(ring, subject_id, missing).items():
-            found[memory_id.bytes] = vector
-    return [found.get(memory_id.bytes) for memory_id in memory_ids]
+def reembed_soon(subject_id: UUID) -> None:
+    """A subject in use goes ahead of the sweep."""
+    send("profiles.tasks.reembed_subject", subject_id)
 
 
 def from_sealed(ring: Keyring, subject_id: UUID, memory_ids: list[UUID]) -> dict[UUID, Vector]:
     """Always by today's encoder: a memory that waits to be re-embedded is embedded here."""
     rows = ring.open_all(SealedVector.objects.filter(memory_id__in=memory_ids))
-    found = {row.memory_id: row.vector for row in rows if row.encoder == encoder().name}
+    found = {row.memory_id: row.vector for row in rows if row.encoder == models()}
     if outdated := [row.memory_id for row in rows if row.memory_id not in found]:
-        # A subject in use goes ahead of the sweep.
-        send("profiles.tasks.reembed_subject", subject_id)
+        reembed_soon(subject_id)
         memories = ring.open_all(Memory.objects.filter(id__in=outdated))
         fresh = encoder().embed([memory.text for memory in memories])
         found.update(zip((memory.id for memory in memories), fresh, strict=True))

@@ -38,7 +38,7 @@ if options.epochs:
     model = Model(options.frozen, options.layers, sum(SIZES))
     if options.start_from:
         # Not all the way: the published weights know more words than any tuned ones.
-        model.move_towards(options.start_from, 0.85, head_share=1)
+        model.move_towards(dict(np.load(options.start_from)), 0.85, head_share=1)
     fit(
         model,
         training,
@@ -49,7 +49,7 @@ if options.epochs:
     )
     if options.start_from:
         # The mean of two runs is wrongly sure less often than either.
-        model.move_towards(options.start_from, 0.5, head_share=0.5)
+        model.move_towards(dict(np.load(options.start_from)), 0.5, head_share=0.5)
     np.savez_compressed(options.out, calibration=[], pair_weights=[], **model.arrays())
 evaluate.calibrate(options.out, training, held_out)
 evaluate.report(options.out, held_out)

@@ -26,7 +26,7 @@ def fit(model: Model, data: Data, *, epochs: int, rate: float, seed: int, minute
     began = time.monotonic()
     random = Random(seed)
     augmenter, pairer = Augmenter(data, random), Pairer(data, random)
-    learner = Learner(model, rate)
+    learner = Learner(*model.paced(rate))
     for epoch in range(epochs):
         started, losses = time.monotonic(), []
         rows = [row for turn in augmenter.epoch() for row in turn_rows(turn.example)]

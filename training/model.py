@@ -1,8 +1,8 @@
 """The encoder in PyTorch, with its upper layers and a linear head to train."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,21 +11,25 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from profiles.encoder.download import ensure_encoder
-from profiles.encoder.graph import EPSILON, HEADS, WIDTH
+from profiles.encoder.graph import EPSILON, HEADS, WIDTH, Weights
+
+T = TypeVar("T")
 
 BATCH_TOKENS = 640
 HEAD_RATE = 1e-3
 LAYER_DECAY = 0.85  # lower layers learn more slowly, and so keep what they know of words
 WARM_UP = 0.05
-# A matrix's change is rounded to this share of its spread: about three bits a weight, zipped.
-ROUNDING = 0.6
+
+# Some weights, and the highest rate at which they learn.
+Paced = tuple[Iterable[Tensor], float]
 
 
 class Model(nn.Module):
     def __init__(self, frozen: int, layers: int, outputs: int, dropout: float = 0.1) -> None:
         super().__init__()
         self.frozen, self.layers, self.dropout = frozen, layers, dropout
-        self.published = load_file(ensure_encoder() / "layers.safetensors")
+        path = ensure_encoder() / "layers.safetensors"
+        self.published = load_file(path, str(torch.get_default_device()))
         self.tuned = {
             name: nn.Parameter(weight.clone())
             for name, weight in self.published.items()
@@ -57,7 +61,7 @@ class Model(nn.Module):
             for part in ("query", "key", "value")
         )
         # Spelled out: on a CPU, the fused operator's backward pass is slow for short rows.
-        with torch.autocast("cpu", enabled=False):
+        with torch.autocast(states.device.type, enabled=False):
             affinity = query @ key.mT * (WIDTH / HEADS) ** -0.5 - 1e4 * padding[:, None, None]
             attended = filled((affinity.softmax(-1) @ value).transpose(1, 2))
         attended = self.dense(f"{name}.attention.output.dense", attended)
@@ -77,24 +81,37 @@ class Model(nn.Module):
         gain, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(states, (WIDTH,), gain, bias, EPSILON)
 
-    def move_towards(self, path: Path, share: float, head_share: float) -> None:
-        """Go this share of the way to the weights that `save` wrote earlier."""
-        with np.load(path) as saved, torch.no_grad():
-            for name in self.tuned.keys() & set(saved.files):
-                change = torch.from_numpy(saved[name] * saved[f"{name}.step"])
-                self.tuned[name].lerp_(self.published[name] + change, share)
-            for name, weight in self.head.named_parameters():
-                weight.lerp_(torch.from_numpy(saved[f"head.{name}"]), head_share)
+    @torch.no_grad()
+    def move_towards(self, saved: Weights, share: float, head_share: float) -> None:
+        """Go this share of the way to the weights that `arrays` gave earlier."""
+        for name in self.tuned.keys() & set(saved):
+            change = torch.as_tensor(saved[name] * saved[f"{name}.step"])
+            self.tuned[name].lerp_(self.published[name] + change, share)
+        for name, weight in self.head.named_parameters():
+            weight.lerp_(torch.as_tensor(saved[f"head.{name}"]), head_share)
 
-    def arrays(self) -> dict[str, Any]:
-        """What profiles.encoder.tuned reads."""
+    def paced(self, rate: float, head_rate: float = HEAD_RATE) -> list[Paced]:
+        return [
+            (
+                [weight for name, weight in self.tuned.items() if depth(name) == layer],
+                rate * LAYER_DECAY ** (self.layers - 1 - layer),
+            )
+            for layer in range(self.frozen, self.layers)
+        ] + [(self.head.parameters(), head_rate)]
+
+    def arrays(self, rounding: float = 0.6) -> dict[str, Any]:
+        """What profiles.encoder.tuned reads.
+
+        A matrix's change is rounded to a share of its spread: 0.6 zips to three bits a weight.
+        """
         arrays: dict[str, Any] = {
-            f"head.{name}": weight.numpy() for name, weight in self.head.state_dict().items()
+            f"head.{name}": weight.numpy(force=True)
+            for name, weight in self.head.named_parameters()
         }
         for name, weight in self.tuned.items():
-            change = (weight.detach() - self.published[name]).numpy()
+            change = (weight - self.published[name]).numpy(force=True)
             step = max(
-                change.std() * ROUNDING * (change.ndim > 1), np.abs(change).max() / 127, 1e-9
+                change.std() * rounding * (change.ndim > 1), np.abs(change).max() / 127, 1e-9
             )
             arrays[name] = np.rint(change / step).astype(np.int8)
             arrays[f"{name}.step"] = np.float32(step)
@@ -104,23 +121,16 @@ class Model(nn.Module):
 class Learner:
     """Takes a model's steps, at a rate that rises briefly and then falls to nothing."""
 
-    def __init__(
-        self, model: Model, rate: float, *beside: nn.Parameter, head_rate: float = HEAD_RATE
-    ) -> None:
-        self.weights = [*model.parameters(), *beside]
-        groups = [
-            {"params": [weight], "peak": rate * LAYER_DECAY ** (model.layers - 1 - depth(name))}
-            for name, weight in model.tuned.items()
-        ] + [{"params": [*model.head.parameters(), *beside], "peak": head_rate}]
+    def __init__(self, *paced: Paced) -> None:
+        groups = [{"params": list(weights), "peak": peak} for weights, peak in paced]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)
-        # Several times faster where the processor has bfloat16, and slower where it has not.
-        self.bfloat16 = torch.cpu._is_avx512_bf16_supported()
+        self.weights = [weight for group in groups for weight in group["params"]]
 
     def step(self, done: float, loss_of: Callable[[], Tensor]) -> float:
         """`done` is the share of the training that is over."""
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+        with half_precision():
             loss = loss_of()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
@@ -128,12 +138,24 @@ class Learner:
         self.optimiser.zero_grad()
         return loss.item()
 
+    def learn(self, batches: Sequence[T], loss_of: Callable[[T], Tensor]) -> None:
+        for step, batch in enumerate(batches):
+            self.step(step / len(batches), partial(loss_of, batch))
+
+
+def half_precision() -> torch.autocast:
+    """Several times faster where the processor has bfloat16, and slower where it has not."""
+    device = torch.get_default_device().type
+    return torch.autocast(
+        device, torch.bfloat16, enabled=device != "cpu" or torch.cpu._is_avx512_bf16_supported()
+    )
+
 
 def depth(name: str) -> int:
     return int(name.split(".")[2])
 
 
 def filled(states: Tensor) -> Tensor:
-    """Always BATCH_TOKENS tokens, as PyTorch compiles a kernel for each new shape."""
+    """A multiple of BATCH_TOKENS tokens, as PyTorch compiles a kernel for each new shape."""
     tokens = states.reshape(-1, WIDTH)
-    return functional.pad(tokens, (0, 0, 0, BATCH_TOKENS - len(tokens)))
+    return functional.pad(tokens, (0, 0, 0, -len(tokens) % BATCH_TOKENS))

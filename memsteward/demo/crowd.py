@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 from django.db import connection
 from django.db.models import Model
 
-from profiles.encoder.runtime import encoder
+from profiles import vectors
 from profiles.judging import embeddings_of
 from profiles.models import (
     Change,
@@ -24,6 +24,7 @@ from profiles.models import (
 )
 from profiles.models.subjects import subject_lookup
 from profiles.reasons import Reason
+from profiles.recall import offers
 from profiles.sealing import Keyring
 from profiles.vocabulary import Hold, Language, Lifetime, Polarity, Source, Status
 from review.models import Action, Audited, Fault, Kind, Ruling
@@ -71,6 +72,7 @@ class Crowd:
     now: datetime
     ring: Keyring = field(default_factory=Keyring)
     rows: dict[type[Model], list[Any]] = field(default_factory=lambda: defaultdict(list))
+    offers: dict[str, bytes] = field(default_factory=dict)
 
     def add(self, row: Model) -> None:
         self.rows[type(row)].append(row)
@@ -143,6 +145,8 @@ class Crowd:
         )
         self.ring.new_key(person.subject.id, memory.key_purpose)
         content = {"text": spec.sentence(value, Polarity.POSITIVE, language), "value": value}
+        text = content["text"]
+        memory.offer = self.offers[text] = offers.packed(text, self.offers.get(text, b""))
         return self.ring.seal(memory, content), draw.random() < chance
 
     def evidence(self, memory: Memory) -> Evidence:
@@ -256,11 +260,11 @@ class Crowd:
         self.add(self.ring.seal(payload, {"old": old, "new": memory.state()}))
 
     def save(self) -> None:
-        """Recall ranks from the sealed vectors where there are no working copies."""
+        """The sealed vectors serve where there are no working copies."""
         embedded = embeddings_of(sorted(memory.text for memory in self.rows[Memory]))
         for memory in self.rows[Memory]:
             row = SealedVector(id=memory.id, subject=memory.subject, memory=memory)
-            row.vector, row.encoder = embedded[memory.text], encoder().name
+            row.vector, row.encoder = embedded[memory.text], vectors.models()
             self.add(self.ring.seal(row))
         self.ring.commit()
         self.rows[Change].sort(key=lambda change: change.at)

@@ -23,6 +23,8 @@ KEY_AND_SUBJECT = Prepared(
     lambda: usable_key().select_related("project"),
     lambda: Subject.objects.in_use().filter(lookup=slot("lookup")),
 )
+# Assigning the relation would ask the database routers, on every call.
+KEYS_PROJECT = ApiKey.project.field
 # A key never changes its project, and a subject is found by a hash that includes the project.
 _project_ids: dict[bytes, UUID] = {}
 
@@ -63,7 +65,7 @@ def key_in(rows: list[tuple[Any, ...]], *others: type[Model]) -> list[Any]:
     if not rows:
         raise AuthenticationFailed("The API key is unknown, expired or revoked.")
     key, project, *rest = instances(rows[0], ApiKey, Project, *others)
-    key.project = project
+    KEYS_PROJECT.set_cached_value(key, project)
     return [key, *rest]
 
 

@@ -25,24 +25,14 @@ def quantise_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 def build_graph(weights: Weights, layers: int = LAYERS, *, quantised: bool = True) -> bytes:
     """A model from word vectors and row lengths to the token states after `layers`."""
-    graph = _Graph(weights, quantised=quantised)
-    states = graph.embeddings("words")
-    for layer in range(layers):
-        states = graph.layer(f"encoder.layer.{layer}", states)
-    shape: list[str | int] = ["batch", "tokens", WIDTH]
-    inputs = [
-        helper.make_tensor_value_info("words", onnx.TensorProto.FLOAT, shape),
-        helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"]),
-    ]
-    return graph.serialised(
-        inputs, helper.make_tensor_value_info(states, onnx.TensorProto.FLOAT, shape)
-    )
+    graph = Graph(weights, quantised=quantised)
+    return graph.of_words(graph.states(layers))
 
 
 def largest_product() -> bytes:
     """A model of one quantised layer of ones, which drives int8 arithmetic to its limit."""
     ones = {"ones.weight": np.ones((WIDTH, WIDTH), "f"), "ones.bias": np.zeros(WIDTH, "f")}
-    graph = _Graph(ones, quantised=True)
+    graph = Graph(ones, quantised=True)
     words, products = (
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["tokens", WIDTH])
         for name in ("words", graph.dense("ones", "words"))
@@ -50,12 +40,21 @@ def largest_product() -> bytes:
     return graph.serialised([words], products)
 
 
-class _Graph:
+class Graph:
     def __init__(self, weights: Weights, *, quantised: bool) -> None:
         self.weights = weights
         self.quantised = quantised
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+
+    def of_words(self, output: str) -> bytes:
+        """The model that gives `output` for word vectors and row lengths."""
+        floats = onnx.TensorProto.FLOAT
+        inputs = [
+            helper.make_tensor_value_info("words", floats, ["batch", "tokens", WIDTH]),
+            helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"]),
+        ]
+        return self.serialised(inputs, helper.make_tensor_value_info(output, floats, None))
 
     def serialised(self, inputs: list[onnx.ValueInfoProto], output: onnx.ValueInfoProto) -> bytes:
         model = helper.make_model(
@@ -64,6 +63,12 @@ class _Graph:
             ir_version=8,
         )
         return bytes(model.SerializeToString())
+
+    def states(self, layers: int) -> str:
+        states = self.embeddings("words")
+        for layer in range(layers):
+            states = self.layer(f"encoder.layer.{layer}", states)
+        return states
 
     def embeddings(self, words: str) -> str:
         positions = (

@@ -32,7 +32,7 @@ def int8_overflows() -> bool:
 
 
 class Network:
-    """A graph from `build_graph`, ready to run."""
+    """A graph of words, ready to run."""
 
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
@@ -58,14 +58,14 @@ class WordTable:
     def __init__(self, folder: Path) -> None:
         # Mapped, so that all processes share one copy and load only the rows they use.
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
-        self._scales = np.load(folder / "scales.npy")
+        self._scales = np.load(folder / "scales.npy")[:, None]
 
     def __call__(self, rows: Sequence[Sequence[int]]) -> tuple[Floats, Lengths]:
-        lengths = np.array([len(row) for row in rows], np.int32)
-        ids = np.full((len(rows), lengths.max()), PADDING)
-        for padded, row in zip(ids, rows, strict=True):
-            padded[: len(row)] = row
-        return self._words[ids] * self._scales[ids][..., None], lengths
+        longest = max(lengths := [len(row) for row in rows])
+        ids = np.array([[*row, *[PADDING] * (longest - len(row))] for row in rows])
+        words = self._words.take(ids, 0).astype(np.float32)
+        words *= self._scales.take(ids, 0)
+        return words, np.array(lengths, np.int32)
 
 
 class Encoder:
@@ -113,12 +113,15 @@ def batches(rows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterat
 
 def once_per_process(load: Callable[[], T]) -> Callable[[], T]:
     """Like functools.cache, but threads that ask at once wait for a single load."""
-    cached, lock = cache(load), threading.Lock()
+    kept: list[T] = []
+    lock = threading.Lock()
 
     @wraps(load)
     def loaded() -> T:
-        with lock:
-            return cached()
+        if not kept:
+            with lock:
+                kept[:] = kept or [load()]
+        return kept[0]
 
     return loaded
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from profiles.models.projects import Project
 from profiles.models.subjects import Session, Subject, subject_lookup
+from profiles.recall import offers
 from profiles.sealing import Sealed, memory_key
 from profiles.vocabulary import LIVE, Hold, Lifetime, Polarity, Source, Status
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from profiles.vectors import Vector
 
 
+# Compact JSON holds no line break.
+END_OF_CONTENT = b"\n"
 CONTENT_KEYS = ("text", "value", "metadata", "dated")
 # The columns that a change records beside the content, and that an undo restores.
 STATE_COLUMNS = (
@@ -112,6 +115,8 @@ class Memory(Sealed):
 
     # Never changed in place, so instances can share this.
     content: dict[str, Any] = {}
+    # What recall ranks it by. It shares the content's seal, and so its erasure.
+    offer = b""
 
     class Meta:
         constraints = [
@@ -158,6 +163,14 @@ class Memory(Sealed):
     @property
     def key_purpose(self) -> str:
         return memory_key(self.id)
+
+    def encode(self) -> bytes:
+        self.offer = offers.packed(self.text, self.offer)
+        return super().encode() + END_OF_CONTENT + self.offer
+
+    def decode(self, clear: bytes) -> None:
+        content, _, self.offer = clear.partition(END_OF_CONTENT)
+        super().decode(content)
 
     @property
     def text(self) -> str:

@@ -21,7 +21,6 @@ from profiles.recall.items import Item
 from profiles.recall.portrait import Json
 from profiles.recall.queries import Heard
 from profiles.recall.snapshots import Snapshot
-from profiles.vectors import Vector
 
 if TYPE_CHECKING:
     from profiles.recall.reading import View
@@ -50,7 +49,8 @@ class Kept:
     snapshot: Snapshot = field(default_factory=Snapshot)
     views: dict[object, "View"] = field(default_factory=dict)
     presented: dict[Item, Json] = field(default_factory=dict)
-    unsaved: dict[str, Vector] = field(default_factory=dict)
+    # The offers of memories that are not written yet, by their text.
+    unsaved: dict[str, bytes] = field(default_factory=dict)
     # These two outlive a change that takes no memory away. A query is the next one's history.
     heard: dict[str, Heard] = field(default_factory=dict)
     polished: dict[object, str] = field(default_factory=dict)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from profiles.intake.sessions import session_lookup
 from profiles.models import Subject, Turn
 from profiles.prepared import Prepared, instance, slot
-from profiles.recall.queries import EARLIER_TURNS, Heard, hear
+from profiles.recall.queries import Heard, hear
+from profiles.recall.ranker import EARLIER_TURNS
 from profiles.recall.reading import MOST_TEXTS
 from profiles.sealing import Keyring
 

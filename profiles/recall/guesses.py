@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from profiles import vectors
 from profiles.models import Memory
 from profiles.recall.items import items_of
 from profiles.recall.portrait import Hit, Portrait, Viewpoint
@@ -20,14 +19,12 @@ def pending_guesses(
     cut_off: float,
     only: Callable[[Memory], bool] | None,
 ) -> list[Hit]:
-    subject, kept, ring = reading.subject, reading.kept, Keyring()
+    subject, kept = reading.subject, reading.kept
     if subject is None or subject.use_paused:
         return []
     waiting = Memory.objects.pending().consented().filter(subject=subject.id, source__in=GUESSES)
     waiting = waiting.filter(hold__in=[Hold.POOL, Hold.DOUBT]).exclude(id__in=reading.overlay.hides)
-    opened = ring.open_all(waiting)
-    embeddings = vectors.load(ring, subject.id, [memory.id for memory in opened], only=True)
-    items = items_of(opened, embeddings, kept.policy, reading.now)
+    items = items_of(Keyring().open_all(waiting), kept.policy, reading.now)
     return (
         Portrait(kept.snapshot, items, kept.policy, viewpoint)
         .rank(query, limit, cut_off, only)

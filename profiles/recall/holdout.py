@@ -5,6 +5,7 @@ fields to withhold, or `EVERYTHING` among them. It runs on every recall of a kno
 must not query each time. Hard limits are given whatever it says.
 """
 
+from functools import cache
 from uuid import UUID
 
 from django.conf import settings
@@ -15,12 +16,13 @@ from profiles.models import Project
 from profiles.policy.schema import Policy
 
 EVERYTHING = "*"
+imported = cache(import_string)
 
 
 def withheld_from(project: Project, subject_id: UUID) -> frozenset[str]:
     if not settings.RECALL_HOLDOUT:
         return frozenset()
-    return frozenset(import_string(settings.RECALL_HOLDOUT)(project, subject_id))
+    return frozenset(imported(settings.RECALL_HOLDOUT)(project, subject_id))
 
 
 def is_hard_limit(field: str, policy: Policy) -> bool:

@@ -1,22 +1,19 @@
 """A memory made ready for ranking and for a prompt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
-
-import numpy as np
 
 from profiles import decay
 from profiles.models import Memory
 from profiles.policy.schema import Policy
 from profiles.prepared import Row
+from profiles.recall import offers
 from profiles.recall.holdout import is_hard_limit
 from profiles.recall.keywords import Terms, terms_of
-from profiles.recall.ranker import ranker
 from profiles.recall.weighing import weight_of
-from profiles.vectors import Vector
 
 # Whatever could close the quotation or the tag around a memory, or hide text from a reader.
 BREAKERS = re.compile(
@@ -39,10 +36,8 @@ def count_tokens(text: str) -> int:
 @dataclass(slots=True, eq=False)
 class Item:
     memory: Memory
-    offer: Vector
+    offer: bytes
     terms: Terms
-    # Its text as a prompt may hold it.
-    words: str
     is_hard_limit: bool
     has_faded: bool
     # Before feedback.
@@ -50,29 +45,24 @@ class Item:
     # Bare rows, as most are never shown. None until they have been fetched.
     evidence: list[Row] | None = None
 
+    @property
+    def words(self) -> str:
+        """Its text as a prompt may hold it."""
+        return inert(self.memory.text)
 
-def items_of(
-    opened: Sequence[Memory], vectors: Sequence[Vector | None], policy: Policy, now: datetime
-) -> list[Item]:
-    """A memory with no vector has just been erased, and is left out."""
-    kept = [pair for pair in zip(opened, vectors, strict=True) if pair[1] is not None]
-    if not kept:
-        return []
-    memories, embeddings = zip(*kept, strict=True)
-    offers = ranker().offers(np.array(embeddings), [memory.field for memory in memories])
+
+def items_of(opened: Iterable[Memory], policy: Policy, now: datetime) -> list[Item]:
     outdated_below = policy.limits.outdated_below
     return [
         Item(
             memory,
-            # A copy, or the others would keep an erased memory's row alive.
-            offer.copy(),
-            terms_of(text := memory.text),
-            inert(text),
+            offers.packed(text := memory.text, memory.offer),
+            terms_of(text),
             is_hard_limit(memory.field, policy),
             decay.has_faded(memory, left := decay.strength(memory, policy, now), outdated_below),
             weight_of(memory, left, policy, now),
         )
-        for memory, offer in zip(memories, offers, strict=True)
+        for memory in opened
     ]
 
 

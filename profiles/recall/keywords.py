@@ -82,3 +82,8 @@ def matches(
             shared, covered = found.get(row, (0, 0))
             found[row] = (shared + weight, covered + coverage)
     return found
+
+
+def saturated(shared: float) -> float:
+    """Each further keyword says less."""
+    return 2 * shared / (2 + shared)

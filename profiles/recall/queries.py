@@ -9,10 +9,9 @@ import numpy as np
 from profiles.encoder.graph import Floats
 from profiles.recall.items import count_tokens
 from profiles.recall.keywords import Terms, terms_of
-from profiles.recall.ranker import Want, ranker
+from profiles.recall.ranker import EARLIER_TURNS, Want, ranker
 from profiles.text.pasted import strip_recalled
 
-EARLIER_TURNS = 7
 # Of a long turn, the request is at the start or the end, around whatever was pasted.
 HEAD, TAIL = 250, 350
 # A longer turn is read sentence by sentence, so that its bulk does not drown its request.
@@ -20,6 +19,7 @@ TOKENS_READ_WHOLE = 64
 MOST_SENTENCES = 6
 # A sentence that asks, or that introduces a paste, counts as this many others.
 REQUEST_ENDS, REQUEST_STRESS = ("?", "？", ":", "："), 4
+ONE = np.ones(1, np.float32)
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 CONTINUATION = re.compile(
     r"\W*(?:and|or|also|then|(?:what|how) about)\b|\W*(?:那|还有)|.*呢\W*$", re.I
@@ -106,4 +106,4 @@ def combined(heard: Sequence[Heard]) -> Query:
     terms: dict[str, float] = {}
     for share, turn in zip(shares, heard, strict=True):
         terms.update({term: terms.get(term, 0) + share for term in turn.terms})
-    return Query(np.append(direction * stretch, np.float32(1)), openness, terms, heard[-1].terms)
+    return Query(np.concatenate((direction * stretch, ONE)), openness, terms, heard[-1].terms)

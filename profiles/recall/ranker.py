@@ -4,20 +4,22 @@
 a memory becomes an offer, and their product says how far the one bears on the other.
 """
 
+import zlib
 from collections.abc import Sequence
+from functools import cache
 from math import exp
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from profiles.encoder.download import MODEL
-from profiles.encoder.graph import Floats, Weights
-from profiles.encoder.runtime import encoder, once_per_process
-from profiles.encoder.tuned import Tuned
+from profiles.encoder.graph import Floats
+from profiles.encoder.runtime import Network, encoder, once_per_process
+from profiles.recall.network import WANT_WIDTH, build_network
 
 WEIGHTS = Path(__file__).with_name("ranker.npz")
 MOST_TOKENS = 96
+EARLIER_TURNS = 7
 
 
 class Want(NamedTuple):
@@ -40,30 +42,10 @@ class Dials(NamedTuple):
     slope: float
 
 
-class Bend:
-    """A linear map beside one hidden layer."""
-
-    def __init__(self, saved: Weights, name: str) -> None:
-        self._hidden, self._hidden_bias, out, self._bias = (
-            np.ascontiguousarray(saved[f"{name}.{part}"], np.float32)
-            for part in ("hidden", "hidden_bias", "out", "bias")
-        )
-        self._linear, self._out = np.split(out, [len(self._hidden)])
-
-    def __call__(self, vectors: Floats) -> Floats:
-        bent = np.maximum(vectors @ self._hidden + self._hidden_bias, 0)
-        outputs: Floats = vectors @ self._linear + bent @ self._out + self._bias
-        return outputs
-
-
 class Ranker:
     def __init__(self, path: Path) -> None:
         with np.load(path) as saved:
-            # The reader finds a text's topic in half the time that the encoder and the lens take.
-            self._reader = Tuned(saved)
-            self._lens, self._wanting, self._offering = (
-                Bend(saved, name) for name in ("lens", "wanting", "offering")
-            )
+            self._network = Network(build_network(saved))
             self.dials = Dials(*saved["dials"].tolist())
             terms, worths = saved["common_terms"].tolist(), saved["common_worths"].tolist()
             self.common_terms: dict[str, float] = dict(zip(terms, worths, strict=True))
@@ -72,35 +54,31 @@ class Ranker:
             self._field_rows = {field: row for row, field in enumerate(saved["fields"].tolist())}
 
     def want(self, text: str, keyword_count: int) -> Want:
-        outputs = self._wanting(self._topic(text))
+        outputs = self._read(text)[:WANT_WIDTH]
         openness, log_say, odds_to_keep = outputs[-3:].tolist()
         say = exp(log_say) * wordiness(keyword_count) ** self.dials.wordiness
         return Want(outputs[:-3], openness, say, 1 / (1 + exp(-odds_to_keep)))
 
-    def offers(self, vectors: Floats, fields: Sequence[str]) -> Floats:
-        """From stored embeddings. The last column is what a memory offers whatever is wanted."""
-        offers = self._offering(unit(self._lens(vectors)))
-        offers += self._field_offers[[self._field_rows.get(field, -1) for field in fields]]
-        return offers
+    def offer(self, text: str) -> Floats:
+        return self._read(text)[WANT_WIDTH:]
 
-    def _topic(self, text: str) -> Floats:
-        if encoder().name != MODEL:
-            # The reader knows only the published encoder's side of the lens.
-            return unit(self._lens(encoder().embed([text])[0]))
-        return unit(self._reader.head(self._reader.states(row_of(text)).mean(axis=0)))
+    def field_offers(self, fields: Sequence[str]) -> Floats:
+        return self._field_offers[[self._field_rows.get(field, -1) for field in fields]]
 
-
-def row_of(text: str) -> list[int]:
-    return encoder().row(text, MOST_TOKENS)
+    def _read(self, text: str) -> Floats:
+        row = encoder().row(text, MOST_TOKENS)
+        outputs: Floats = self._network(*encoder().word_vectors([row]))[0]
+        return outputs
 
 
 def wordiness(keyword_count: int) -> float:
     return min(keyword_count + 0.5, 8)
 
 
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    return scaled
+@cache
+def edition() -> int:
+    """Differs whenever the weights do."""
+    return zlib.crc32(WEIGHTS.read_bytes())
 
 
 @once_per_process

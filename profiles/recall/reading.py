@@ -6,11 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
-from profiles import hot_path, vectors
+from profiles import hot_path
 from profiles.models import Memory, Subject
 from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, instance, slot
 from profiles.presenting import memory_json
+from profiles.recall import offers
 from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
 from profiles.recall.items import Item, items_of
@@ -73,12 +74,10 @@ class Reading:
         return signal if signal and self.now - signal.at < lasts and not is_paused else None
 
     def unsaved_item(self, memory: Memory) -> Item:
-        vector = self.kept.unsaved.get(memory.text)
-        if vector is None:
-            vector = remember(
-                self.kept.unsaved, memory.text, vectors.embed(memory.text), MOST_TEXTS
-            )
-        return items_of([memory], [vector], self.kept.policy, self.now)[0]
+        kept, text = self.kept, memory.text
+        memory.offer = offers.packed(text, kept.unsaved.get(text, memory.offer))
+        remember(kept.unsaved, text, memory.offer, MOST_TEXTS)
+        return items_of([memory], kept.policy, self.now)[0]
 
     def present(self, items: Sequence[Item]) -> list[Json]:
         """In the API's shape. Evidence is opened only for what is recalled, and then once."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from profiles.encoder.graph import Floats
 from profiles.recall.items import Item
-from profiles.recall.keywords import matches
+from profiles.recall.keywords import matches, saturated
+from profiles.recall.offers import unpacked
 from profiles.recall.queries import Query
 from profiles.recall.ranker import ranker
 
@@ -15,7 +16,7 @@ class Index:
     """An exact scan: a subject has too few memories for an approximate index to pay."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        self.offers = np.array([item.offer for item in items])
+        self.offers = unpacked([i.offer for i in items], [i.memory.field for i in items])
         self.terms = [item.terms for item in items]
 
     def relevance(self, query: Query) -> Floats:
@@ -28,8 +29,3 @@ class Index:
             evidence[row] += dials.every_keyword * emphasis * covered**3
         relevance: Floats = 1 / (1 + np.exp(-dials.slope * evidence - query.openness))
         return relevance
-
-
-def saturated(shared: float) -> float:
-    """Each further keyword says less."""
-    return 2 * shared / (2 + shared)

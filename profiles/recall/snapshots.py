@@ -10,7 +10,6 @@ from django.db.models import BinaryField, F, Q
 from django.db.models.functions import Substr
 from django.db.models.lookups import In
 
-from profiles import vectors
 from profiles.ciphers import NONCE_SIZE
 from profiles.models import Evidence, Feedback, Memory
 from profiles.models.memories import MemoryQuerySet
@@ -20,6 +19,7 @@ from profiles.prepared import Prepared, Row, columns_of, instance, slot
 from profiles.recall.items import Item, items_of
 from profiles.recall.weighing import Signal
 from profiles.sealing import KEY_ID_SIZE, Keyring
+from profiles.vectors import reembed_soon
 
 # Every change seals a memory anew, so its nonce names one version of one row.
 NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
@@ -104,8 +104,9 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
     else:
         rows = EVERY_MEMORY.rows(subject=subject_id)
     opened = ring.open_all(instance(Memory, row, SHOWN) for row in rows)
-    embeddings = vectors.load(ring, subject_id, [memory.id for memory in opened], only=bool(known))
-    snapshot.items += items_of(opened, embeddings, policy, now)
+    snapshot.items += (fresh := items_of(opened, policy, now))
+    if any(item.offer is not item.memory.offer for item in fresh):
+        reembed_soon(subject_id)
     if not known and 0 < len(opened) < FEW_QUOTES:
         evidence = ALL_EVIDENCE.rows(subject=subject_id)
         if len(evidence) < FEW_QUOTES:

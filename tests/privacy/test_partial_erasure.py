@@ -10,6 +10,7 @@ from privacy.models import Erasure
 from profiles import vectors
 from profiles.intake.reading import with_context
 from profiles.models import Intake, Proposal, Recall, SealedVector, Turn
+from profiles.recall import offers
 from profiles.sealing import Keyring
 from review.models import Note
 from tests.support.api import EVERY_STATUS, ok, run_worker
@@ -89,6 +90,8 @@ def test_a_neighbour_that_holds_the_fact_survives_without_it_under_a_new_key(api
     assert "Lyon" not in readable() + readable(backup)
     (vector,) = Keyring().open_all(SealedVector.objects.all())
     assert np.allclose(vector.vector, vectors.embed(survivor["text"]), atol=1e-5)
+    (kept,) = Keyring().open_all([vector.memory])
+    assert kept.offer == offers.packed(survivor["text"])
     assert api.recall("Acme")["memories"][0]["text"] == survivor["text"]
 
 

@@ -1,4 +1,4 @@
-"""After a change of encoder, no vector of the earlier one is ever compared with a new one."""
+"""After a change of models, no vector of the earlier ones is ever compared with a new one."""
 
 from contextlib import contextmanager
 
@@ -9,7 +9,9 @@ from django.db import connection
 from profiles import reembedding, tasks, vectors
 from profiles.encoder.runtime import encoder
 from profiles.keystore.models import Key
-from profiles.models import SealedVector
+from profiles.models import Memory, SealedVector
+from profiles.recall import offers
+from profiles.recall.ranker import ranker
 from profiles.sealing import Keyring
 from tests.support.api import run_scheduler
 
@@ -17,19 +19,21 @@ TEXTS = ["Keeps bees on the roof", "Plays the cello", "不吃辣", "Commutes by 
 
 
 @contextmanager
-def earlier_encoder():
-    """As good a model as today's, in a space that has nothing to do with it."""
-    embed = encoder().embed
+def earlier_models():
+    """As good as today's, in spaces that have nothing to do with theirs."""
+    embed, offer = encoder().embed, ranker().offer
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoder(), "name", "earlier")
         patch.setattr(encoder(), "embed", lambda texts: np.roll(embed(texts), 101, axis=1))
+        patch.setattr(offers, "edition", lambda: 1)
+        patch.setattr(ranker(), "offer", lambda text: np.roll(offer(text), 101))
         yield
 
 
 @pytest.fixture
 def upgraded(api):
     """Ada's memories predate the change. Her twin has the same ones, written since."""
-    with earlier_encoder():
+    with earlier_models():
         for text in TEXTS[:-1]:
             api.remember(text)
     api.remember(TEXTS[-1])
@@ -50,7 +54,7 @@ def cosines(api, user_id):
 
 
 def outdated():
-    return reembedding.outdated(encoder().name).count()
+    return reembedding.outdated().count()
 
 
 def test_recall_and_matching_are_right_before_any_vector_is_replaced(upgraded):
@@ -64,11 +68,20 @@ def test_the_sweep_replaces_both_copies_in_bounded_batches(upgraded, monkeypatch
     cursor = reembedding.reembed()
     assert outdated() == 1
     assert (reembedding.reembed(cursor), outdated()) == (None, 0)
+    opened = Keyring().open_all(Memory.objects.all())
+    assert [offers.is_current(memory.offer, memory.text) for memory in opened] == [True] * 10
 
     with connection.cursor() as rows:
         rows.execute(f"SELECT encoder, count(*) FROM {vectors.TABLE} GROUP BY 1")
-        assert rows.fetchall() == [(vectors.tag(encoder().name), 10)]
+        assert rows.fetchall() == [(vectors.tag(vectors.models()), 10)]
     assert scores(upgraded, "ada") == pytest.approx(scores(upgraded, "twin"), abs=0.03)
+
+
+def test_a_new_ranker_alone_starts_the_sweep(api, monkeypatch):
+    api.remember(TEXTS[0])
+    assert outdated() == 0
+    monkeypatch.setattr(vectors, "edition", lambda: 1)
+    assert outdated() == 1
 
 
 def test_a_subject_in_use_goes_ahead_of_the_sweep(upgraded, monkeypatch):

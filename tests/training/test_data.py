@@ -8,6 +8,7 @@ from training.augment import Augmenter
 from training.markup import parse_turn
 from training.pairing import Pairer
 from training.recall import texts
+from training.recall.variations import Varier
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +50,25 @@ def test_a_mistyped_label_is_refused(line):
 
 
 def test_every_label_of_recalls_conversations_names_a_memory():
-    conversations = [*texts.conversations(held_out=False), *texts.conversations(held_out=True)]
+    conversations = [
+        *texts.every_conversation(held_out=False),
+        *texts.every_conversation(held_out=True),
+    ]
     assert len(conversations) > 5000
     for each in conversations:
         assert all([*each.memories, *each.turns])
         assert all(0 <= n < len(each.memories) for numbers in each.relevant for n in numbers)
+
+
+@pytest.mark.parametrize("folder", ["terms", "requests"])
+def test_recalls_translated_text_has_both_languages(folder):
+    lines = texts.translated(folder)
+    assert len(lines) > 1000
+    assert all(len(line) > 1 and all(map(all, line)) for line in lines)
+
+
+def test_a_swapped_term_changes_in_both_languages():
+    sentence = texts.Both("I love cheddar", "我喜欢切达")
+    cheeses = [texts.Both("cheddar", "切达"), texts.Both("brie", "布里")]
+    vary = Varier([sentence], [cheeses], Random(0))
+    assert {vary.swapped(sentence) for _ in range(20)} == {sentence, ("I love brie", "我喜欢布里")}

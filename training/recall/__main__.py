@@ -5,23 +5,32 @@ import os
 from pathlib import Path
 
 import django
+import numpy as np
 import torch
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memsteward.settings")
 django.setup()
 
 from profiles.recall.ranker import WEIGHTS  # noqa: E402
-from training.recall import evaluate, fitting, texts  # noqa: E402
+from training.recall import distilling, evaluate, fitting, texts  # noqa: E402
+from training.recall.course import Course  # noqa: E402
 
 parser = argparse.ArgumentParser(prog="python -m training.recall", description=__doc__)
 parser.add_argument("corpus", type=Path, help="the folder of public chat text")
 parser.add_argument(
-    "--steps", type=int, default=7000, help="of the reader; 0 only scores the shipped weights"
+    "--train",
+    choices=["all", "heads", "nothing"],
+    default="heads",
+    help="`all` includes the reader, and needs a GPU to finish in minutes",
 )
+parser.add_argument("--steps", type=int, default=10_000, help="of the reader")
 options = parser.parse_args()
 
 torch.manual_seed(0)
-if options.steps:
-    every_text = texts.every_text(options.corpus)
-    fitting.fit(every_text, *fitting.distil(every_text, options.steps), WEIGHTS)
-evaluate.report(list(texts.conversations(held_out=True)))
+torch.set_float32_matmul_precision("high")
+if options.train != "nothing":
+    with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
+        course, is_all = Course(options.corpus), options.train == "all"
+        reader = distilling.distil(course, options.steps) if is_all else dict(np.load(WEIGHTS))
+        fitting.fit(course, reader, WEIGHTS)
+evaluate.report(texts.every_conversation(held_out=True))

@@ -1,37 +1,21 @@
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+from profiles.recall.network import SPREAD, TOPIC_WIDTH
 
 
 class Bend(nn.Module):
-    """profiles.recall.ranker.Bend, to train. With `residual`, it starts by passing its input on."""
+    """profiles.recall.network.bent, to train. It starts by passing its input on."""
 
-    def __init__(
-        self, inputs: int, hidden: int, outputs: int, dropout: float, *, residual: bool = False
-    ) -> None:
+    def __init__(self, hidden: int, width: int) -> None:
         super().__init__()
-        self.hidden, self.out = nn.Linear(inputs, hidden), nn.Linear(inputs + hidden, outputs)
-        self.drop, self.scale = nn.Dropout(dropout), inputs**0.5
-        self.residual = residual
-        self.passed = torch.eye(inputs, outputs) * residual
+        self.hidden = nn.Linear(TOPIC_WIDTH, hidden)
+        self.out, self.drop = nn.Linear(TOPIC_WIDTH + hidden, width), nn.Dropout(0.2)
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.out.bias)
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        # Unit vectors are scaled to entries of about 1, as the optimiser expects, and back.
-        spread = vectors * self.scale
-        if self.residual:
-            spread = self.drop(spread)
+    def forward(self, topics: Tensor) -> Tensor:
+        spread = self.drop(topics * SPREAD)
         change = self.out(torch.cat([spread, self.drop(self.hidden(spread).relu())], -1))
-        return change / self.scale + vectors @ self.passed
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        inputs = len(self.passed)
-        out = self.out.weight.T
-        parts = {
-            "hidden": self.hidden.weight.T * self.scale,
-            "hidden_bias": self.hidden.bias,
-            "out": torch.cat([out[:inputs] + self.passed, out[inputs:] / self.scale]),
-            "bias": self.out.bias / self.scale,
-        }
-        return {f"{name}.{part}": w.detach().half().numpy() for part, w in parts.items()}
+        return change / SPREAD + functional.pad(topics, (0, change.shape[-1] - TOPIC_WIDTH))

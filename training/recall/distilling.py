@@ -1,91 +1,84 @@
-"""Teach the lens and the reader to give a text's topic as the teacher would."""
+"""Teach a pupil to give a text's topic as the teacher would."""
 
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from profiles.encoder.graph import WIDTH
-from profiles.encoder.runtime import batches, encoder
-from profiles.recall.ranker import row_of
-from profiles.vocabulary import HAN
-from training.model import BATCH_TOKENS, Learner, Model
-from training.recall.bend import Bend
-from training.recall.teacher import stored_vectors, taught_vectors
+from profiles.encoder.graph import LAYERS, Weights
+from profiles.encoder.runtime import PADDING
+from profiles.recall.network import TOPIC_WIDTH
+from training.model import Learner
+from training.recall.course import Course
+from training.recall.readers import Pupil, Rows, Teacher, rows_of
+from training.recall.teaching import tuned_teacher
+from training.recall.texts import Both
+from training.recall.variations import Varier
 
-TOPIC_WIDTH = 256
-# How much of the encoder's own embedding is mixed into the teacher's.
-OWN_SHARE = 0.6
-READER_RATE = 5e-4
-# In texts.
-TYPICAL_BATCH = 40
-
-
-def topics_to_learn(texts: Sequence[str]) -> tuple[Bend, Tensor]:
-    """The teacher knows no Chinese. The encoder does, so the lens carries its lessons over."""
-    stored, english = stored_vectors(texts), torch.tensor([not HAN.search(t) for t in texts])
-    taught = taught_vectors([text for text in texts if not HAN.search(text)])
-    both = torch.cat([taught, OWN_SHARE * stored[english]], 1)
-    both -= both.mean(0)
-    axes = torch.linalg.eigh(both.T @ both).eigenvectors[:, -TOPIC_WIDTH:]
-    wanted = functional.normalize(both @ axes)
-    lens = fit_lens(stored[english], wanted)
-    with torch.no_grad():
-        topics = functional.normalize(lens(stored))
-    # Half way: memories go through the lens, and a query must meet them where they land.
-    topics[english] += wanted
-    return lens, functional.normalize(topics)
-
-
-def fit_lens(stored: Tensor, wanted: Tensor, steps: int = 6000) -> Bend:
-    lens = Bend(WIDTH, 512, TOPIC_WIDTH, dropout=0.05)
-    optimiser = torch.optim.AdamW(lens.parameters(), 3e-3, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
-    for _ in range(steps):
-        batch = torch.randint(len(stored), (256,))
-        loss = functional.mse_loss(lens(stored[batch]), wanted[batch]) * TOPIC_WIDTH
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-    return lens.eval()
-
-
-def read(reader: Model, rows: Sequence[list[int]]) -> Tensor:
-    """Each row's topic."""
-    topics = torch.empty(len(rows), TOPIC_WIDTH)
-    for batch in batches(rows, BATCH_TOKENS):
-        words, lengths = map(torch.from_numpy, encoder().word_vectors([rows[i] for i in batch]))
-        outputs = reader(words, lengths).view(*words.shape[:2], -1)
-        is_token = torch.arange(words.shape[1]) < lengths[:, None]
-        topics[batch] = functional.normalize((outputs * is_token[..., None]).sum(1))
-    return topics
+READER_LAYERS = 6
+READER_RATE, INTERPRETER_RATE = 1.2e-3, 3e-4
+STEP_TOKENS = 20_480
+VARIATIONS_PER_STEP = 130
+# How often a written text counts among the variations.
+REPEATS = 2
+# Of the reader's weights in the file: about five bits each.
+ROUNDING = 0.15
 
 
 class Lessons:
     """Texts and their topics, dealt out in batches without end."""
 
-    def __init__(self, texts: Sequence[str], topics: Tensor) -> None:
-        self.rows, self.topics = [row_of(text) for text in texts], topics
+    def __init__(self) -> None:
+        self.rows, self.topics = Rows([], PADDING), torch.empty(0, TOPIC_WIDTH)
         self.random, self.waiting = Random(0), []
 
-    def next_loss(self, reader: Model) -> Tensor:
-        if not self.waiting:
-            order = self.random.sample(range(len(self.rows)), len(self.rows))
-            steps = batches([self.rows[index] for index in order], BATCH_TOKENS)
-            self.waiting = [[order[place] for place in step] for step in steps]
-            self.random.shuffle(self.waiting)
+    def add(self, texts: Sequence[str], topics: Tensor) -> None:
+        self.rows = Rows([*self.rows.rows, *rows_of(texts)], PADDING)
+        self.topics, self.waiting = torch.cat([self.topics, topics]), []
+
+    def next_loss(self, pupil: Pupil) -> Tensor:
+        self.waiting = self.waiting or self.rows.shuffled(STEP_TOKENS, self.random)
         batch = self.waiting.pop()
-        found = read(reader, [self.rows[index] for index in batch])
-        return (1 - (found * self.topics[batch]).sum(1)).sum() / TYPICAL_BATCH
+        return 1 - (pupil(*self.rows.padded(batch)) * self.topics[batch]).sum(1).mean()
 
 
-def fit_reader(reader: Model, lessons: Lessons, steps: int) -> None:
-    learner, losses = Learner(reader, READER_RATE), []
+def distil(course: Course, steps: int) -> Weights:
+    """The reader's part of the file."""
+    lessons, reader = lessons_of(course, tuned_teacher(course), steps), Pupil(READER_LAYERS)
+    fit_pupil(reader, lessons, steps, READER_RATE)
+    return reader.model.arrays(ROUNDING)
+
+
+def lessons_of(course: Course, teacher: Teacher, steps: int) -> Lessons:
+    """Chinese with no English beside it takes its topics from the whole encoder, briefly taught."""
+    vary = Varier(course.sentences, course.categories, course.random)
+    varied = [vary() for _ in range(steps * VARIATIONS_PER_STEP)]
+    lessons, interpreter = Lessons(), Pupil(LAYERS)
+    lessons.add(*taught(teacher, (course.sentences + vary.terms) * REPEATS + varied))
+    fit_pupil(interpreter, lessons, steps // 10, INTERPRETER_RATE)
+    chinese = [both.chinese for both in course.sentences if not both.english] * 2 * REPEATS
+    with torch.no_grad():
+        lessons.add(chinese, interpreter.read(chinese))
+    return lessons
+
+
+@torch.no_grad()
+def taught(teacher: Teacher, texts: Sequence[Both]) -> tuple[list[str], Tensor]:
+    """The teacher knows no Chinese, so a translation takes the topic of its English."""
+    english = list(dict.fromkeys(each.english for each in texts if each.english))
+    places = {text: place for place, text in enumerate(english)}
+    pairs = [
+        (text, places[each.english]) for each in texts if each.english for text in each if text
+    ]
+    return [text for text, _ in pairs], teacher.read(english)[[place for _, place in pairs]]
+
+
+def fit_pupil(pupil: Pupil, lessons: Lessons, steps: int, rate: float) -> None:
+    learner, losses = Learner(*pupil.model.paced(rate)), []
     for step in range(steps):
-        losses.append(learner.step(step / steps, lambda: lessons.next_loss(reader)))
+        losses.append(learner.step(step / steps, partial(lessons.next_loss, pupil)))
         if len(losses) % 1000 == 0:
-            print(f"Reader: step {len(losses)}, loss {np.mean(losses[-1000:]):.3f}", flush=True)
+            print(f"Step {len(losses)} of {steps}: loss {np.mean(losses[-500:]):.3f}", flush=True)

@@ -9,13 +9,13 @@ import numpy as np
 from django.utils import timezone
 
 from profiles.candidates import NOTE_FIELD
+from profiles.encoder.runtime import encoder
 from profiles.models import Memory
 from profiles.policy.parsing import default_policy
 from profiles.recall.items import items_of
 from profiles.recall.queries import combined, hear, turns_of
 from profiles.recall.relevance import Index
 from profiles.vocabulary import HAN
-from training.recall.teacher import stored_vectors
 from training.recall.texts import Conversation
 
 TOP = 3
@@ -24,7 +24,7 @@ TOP = 3
 def report(held_out: Sequence[Conversation]) -> None:
     policy, now, heard = default_policy(), timezone.now(), cache(hear)
     texts = list({text for each in held_out for text in (*each.memories, *each.turns)})
-    vectors = dict(zip(texts, stored_vectors(texts).numpy(), strict=True))
+    vectors = dict(zip(texts, encoder().embed(texts), strict=True))
     figures: dict[str, list[float]] = defaultdict(list)
     for each in held_out:
         stored = np.array([vectors[text] for text in each.memories])
@@ -32,7 +32,7 @@ def report(held_out: Sequence[Conversation]) -> None:
             Memory(field=NOTE_FIELD, confidence=1, said_at=now).assign({"text": text})
             for text in each.memories
         ]
-        index = Index(items_of(notes, list(stored), policy, now))
+        index = Index(items_of(notes, policy, now))
         for place, (turn, relevant) in enumerate(zip(each.turns, each.relevant, strict=True)):
             query = combined([heard(text) for text in turns_of(turn, each.turns[:place])])
             scores = index.relevance(query)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from profiles.vocabulary import HAN
 from training.dataset import is_held_out, lines, written_turns
 
 HERE = Path(__file__).parent
@@ -31,6 +33,13 @@ class Conversation:
     relevant: list[list[int]]
 
 
+class Both(NamedTuple):
+    """One text in the languages that it was written in. The other is empty."""
+
+    english: str
+    chinese: str
+
+
 def blocks(path: Path) -> list[Block]:
     return [
         Block(name, heading, [line.split(" | ") for line in body.splitlines()])
@@ -38,9 +47,9 @@ def blocks(path: Path) -> list[Block]:
     ]
 
 
-def conversations(*, held_out: bool) -> Iterator[Conversation]:
+def conversations(folder: str, *, held_out: bool) -> Iterator[Conversation]:
     """A tenth of the profiles are held out, each with all its conversations."""
-    for path in sorted((HERE / "conversations").glob("*.txt")):
+    for path in sorted((HERE / folder).glob("*.txt")):
         for profile in blocks(path):
             numbered, *talks = profile.lines
             memories = [each.partition(" ")[2] for each in numbered]
@@ -53,7 +62,21 @@ def conversations(*, held_out: bool) -> Iterator[Conversation]:
                 yield Conversation(memories, texts, relevant)
 
 
-def every_text(corpus: Path) -> list[str]:
+def every_conversation(*, held_out: bool) -> list[Conversation]:
+    folders = ("conversations", "crowded")
+    return [each for folder in folders for each in conversations(folder, held_out=held_out)]
+
+
+def translated(folder: str) -> list[list[Both]]:
+    """The lines of terms/, a category and its members, or of requests/, a turn and its memories."""
+    return [
+        [Both(*map(str.strip, item.split("="))) for item in line.split(" | ")]
+        for path in sorted((HERE / folder).glob("*.txt"))
+        for line in lines(path)
+    ]
+
+
+def sentences(corpus: Path) -> list[Both]:
     """Labelled or not, but none of the held-out profiles."""
     public = [json.loads(line) for path in sorted(corpus.glob("*.jsonl")) for line in lines(path)]
     if not public:
@@ -66,6 +89,8 @@ def every_text(corpus: Path) -> list[str]:
             texts += [example.text[start:end] for start, end in (claim.span, *claim.values)]
     for name in ("facets.txt", "needs.txt"):
         texts += [text for block in blocks(HERE / name) for text in block.texts]
-    for conversation in conversations(held_out=False):
+    for conversation in conversations("conversations", held_out=False):
         texts += [*conversation.memories, *conversation.turns]
-    return list(dict.fromkeys(filter(None, texts)))
+    found = [Both("", t) if HAN.search(t) else Both(t, "") for t in texts if t and t.strip()]
+    found += [both for line in translated("requests") for both in line]
+    return list(dict.fromkeys(found))

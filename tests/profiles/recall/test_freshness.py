@@ -3,10 +3,10 @@
 import pytest
 from django.db import OperationalError
 
-from profiles import consents, vectors
+from profiles import consents
 from profiles.keystore.models import Key
 from profiles.projects import revoke_key
-from profiles.recall import answering
+from profiles.recall import answering, snapshots
 from profiles.recall.cache import CACHE
 from tests.support.api import Api, ok
 
@@ -128,10 +128,10 @@ def test_the_cache_keeps_to_its_size_and_drops_the_least_recent(api, settings):
 
 def test_a_write_reopens_only_what_it_changed(api, acme, monkeypatch):
     new = api.write("basic.home", "Lisbon")
-    loaded, load = [], vectors.load
-    monkeypatch.setattr(vectors, "load", lambda *a, **k: loaded.extend(a[2]) or load(*a, **k))
+    loaded, items_of = [], snapshots.items_of
+    monkeypatch.setattr(snapshots, "items_of", lambda *a: loaded.extend(a[0]) or items_of(*a))
     assert "Lisbon" in everything(api)
-    assert list(map(str, loaded)) == [new["id"]]
+    assert [str(memory.id) for memory in loaded] == [new["id"]]
 
 
 @pytest.mark.parametrize(

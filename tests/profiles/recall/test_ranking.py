@@ -3,8 +3,8 @@ import pytest
 from django.db import connection
 
 from profiles import consents, vectors
-from profiles.encoder.runtime import encoder
 from profiles.projects import ensure_project
+from profiles.recall.ranker import ranker
 from tests.support.api import Api, ok
 
 FACTS = {
@@ -117,13 +117,17 @@ def test_a_constraint_is_found_by_what_it_means_for_the_request(api, query, want
     assert api.recall(query, min_relevance=0)["memories"][0]["text"] == wanted
 
 
-def test_with_an_operators_own_encoder_queries_are_read_by_it(known, monkeypatch):
-    embed, embedded = encoder().embed, []
-    known.recall("jazz")
-    monkeypatch.setattr(encoder(), "name", "another")
-    monkeypatch.setattr(encoder(), "embed", lambda texts: embedded.extend(texts) or embed(texts))
+def test_a_first_recall_reads_no_memory_again(known, monkeypatch):
+    monkeypatch.setattr(ranker(), "offer", lambda text: pytest.fail("A memory was read again"))
     assert values(known.recall("put on some music"))[0] == "jazz"
-    assert "put on some music" in embedded
+
+
+def test_a_corrected_memory_is_ranked_by_its_new_words(api):
+    note = api.remember("I play the cello")
+    api.remember("My aunt was born in Peru")
+    ok(api.patch(f"memories/{note['id']}", value="I keep a beagle", version=note["version"]))
+    assert values(api.recall("Which dog food is best?")) == ["I keep a beagle"]
+    assert values(api.recall("Which concerto should I learn next?")) == []
 
 
 def test_context_left_in_the_query_does_not_recall_itself(known):
@@ -194,7 +198,7 @@ def test_pending_guesses_come_only_on_request_marked_and_outside_the_context(api
     assert "jazz" not in answer["context"] + str(answer["profile"])
 
 
-def test_sensitive_memories_are_ranked_from_their_sealed_vectors(api):
+def test_sensitive_memories_are_ranked_though_they_have_no_working_copy(api):
     with api.editing() as edit:
         consents.grant(edit, ["health"])
     api.write("basic.health", "asthma")

@@ -3,7 +3,7 @@ from django.db import connection
 from django.utils import timezone
 
 from benchmarks import population
-from profiles.models import Memory, SealedVector
+from profiles.models import Memory
 from profiles.recall import snapshots
 from profiles.recall.items import items_of
 from profiles.recall.queries import query_of
@@ -12,13 +12,11 @@ from profiles.sealing import Keyring
 
 
 def exact_scan(person, query, policy, now):
-    """Every memory of one person, scored from its sealed vector."""
-    ring = Keyring()
-    embedded = ring.open_all(SealedVector.objects.filter(subject=person.subject_id))
-    memories = {m.id: m for m in ring.open_all(Memory.objects.filter(subject=person.subject_id))}
-    items = items_of(
-        [memories[row.memory_id] for row in embedded], [row.vector for row in embedded], policy, now
-    )
+    """Every memory of one person, scored afresh from its text."""
+    memories = Keyring().open_all(Memory.objects.filter(subject=person.subject_id))
+    for memory in memories:
+        memory.offer = b""
+    items = items_of(memories, policy, now)
     scores = Index(items).relevance(query_of(query)) * [item.weight for item in items]
     return [str(items[row].memory.id) for row in (-scores).argsort()[:5]]
 
