@@ -72,8 +72,6 @@ def main() -> None:
     options = parser.parse_args()
 
     with harness.installation() as site:
-        # Or the day's rewrite of every partition would be timed too.
-        partitions.claim_tending()
         people = population.load(site.project, subjects=options.subjects, memories=options.memories)
         count, client = options.erasures, site.client()
         # All from one partition, so that the recalls meet every rewrite: the worst case.

@@ -53,6 +53,7 @@ def _set_up_django() -> Path:
 
 HOME = _set_up_django()
 
+from privacy.erasure import partitions  # noqa: E402
 from profiles.models import Project  # noqa: E402
 from profiles.projects import ensure_project, issue_key  # noqa: E402
 
@@ -99,6 +100,7 @@ def installation(**env: str) -> Iterator[Site]:
     """`up` with its default settings. This process's ORM reaches the same databases."""
     with Stack(HOME, **env) as stack:
         stack.start()
+        partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
         project = ensure_project("Benchmark", is_sample=True)
         try:
             yield Site(stack, project, issue_key(project, name="benchmark")[1])

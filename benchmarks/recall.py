@@ -17,7 +17,6 @@ from benchmarks import harness  # isort: skip
 from benchmarks import peers, population, samples
 from benchmarks.harness import Client, Timings
 from benchmarks.population import Person
-from privacy.erasure import partitions
 from profiles.encoder.runtime import Encoder
 from profiles.models import Recall
 from profiles.recall.queries import query_of
@@ -137,7 +136,6 @@ def main(scale: float, subjects: int) -> None:
         return max(round(count * scale), 2)
 
     with harness.installation() as site:
-        partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
         small = population.load(site.project, subjects=max(scaled(subjects), 20), memories=50)
         large = {
             size: population.load(site.project, subjects=count, memories=size, prefix=f"of{size}")

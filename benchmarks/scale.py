@@ -21,12 +21,11 @@ from django.test import Client as Browser
 
 from benchmarks import population, samples
 from benchmarks.erasure import erase, recalling
+from benchmarks.exact import top_five
 from benchmarks.harness import Site, Timings
 from benchmarks.population import Person
-from privacy.erasure import partitions
-from profiles import reevaluation, tasks, vectors
+from profiles import reevaluation, tasks
 from profiles.intake.reconciliation import reconcile
-from profiles.sealing import Keyring
 from review.insights import rollups
 from review.models import Role
 from tests.support.staff import console_url, staff_client
@@ -156,15 +155,12 @@ def sweeps(site: Site) -> dict[str, float]:
 
 
 def exact_share(site: Site, people: Sequence[Person]) -> float:
-    """How often pgvector's top five are those that NumPy finds among the sealed vectors."""
-    same = 0
-    for person in people:
-        scan = partial(vectors.similarities, Keyring(), person.subject_id, person.memory_ids)
-        query = vectors.embed(next(QUERIES))
-        scanned = scan(query)
-        vectors.drop_working_copies(person.subject_id, person.memory_ids)
-        exact = scan(query)
-        same += sorted(scanned, key=scanned.get)[-5:] == sorted(exact, key=exact.get)[-5:]
+    """How often recall's top five are those of every memory scored afresh."""
+    same, client = 0, site.client()
+    for person, query in zip(people, QUERIES, strict=False):
+        expected = top_five(person, query, site.project.policy)
+        answer = client.post("recall", user_id=person.user_id, query=query, min_relevance=0)
+        same += [memory["id"] for memory in answer["memories"]] == expected
     return same / len(people)
 
 
@@ -205,7 +201,6 @@ def main(subjects: int) -> None:
     logging.getLogger("memsteward.request").setLevel(logging.WARNING)
     columns = []
     with harness.installation() as site:
-        partitions.claim_tending()  # Or the day's rewrite of every partition would be timed too.
         for label, count in (("small", subjects // 10), ("large", subjects - subjects // 10)):
             people = population.load(site.project, subjects=count, memories=MEMORIES, prefix=label)
             harness.settle()

@@ -1,31 +1,15 @@
 import pytest
 from django.db import connection
-from django.utils import timezone
 
-from benchmarks import population
-from profiles.models import Memory
+from benchmarks import exact, population
 from profiles.recall import snapshots
-from profiles.recall.items import items_of
-from profiles.recall.queries import query_of
-from profiles.recall.relevance import Index
-from profiles.sealing import Keyring
-
-
-def exact_scan(person, query, policy, now):
-    """Every memory of one person, scored afresh from its text."""
-    memories = Keyring().open_all(Memory.objects.filter(subject=person.subject_id))
-    for memory in memories:
-        memory.offer = b""
-    items = items_of(memories, policy, now)
-    scores = Index(items).relevance(query_of(query)) * [item.weight for item in items]
-    return [str(items[row].memory.id) for row in (-scores).argsort()[:5]]
 
 
 def test_among_many_users_with_like_facts_each_gets_their_exact_top_five(api):
     people = population.load(api.project, subjects=100, memories=50)
     query = "Where can I get good ramen in Lisbon?"
     for person in people[::20]:
-        expected = exact_scan(person, query, api.project.policy, timezone.now())
+        expected = exact.top_five(person, query, api.project.policy)
         found = api.recall(query, user_id=person.user_id, min_relevance=0)["memories"]
         assert [memory["id"] for memory in found] == expected
 
