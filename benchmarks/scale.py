@@ -32,6 +32,8 @@ from tests.support.staff import console_url, staff_client
 
 ROUNDS, REPEATS = 4, 10
 MEMORIES = 50
+# A task that takes less than this is run again, and its median is given.
+SWEEP_MS = 300
 PAGES = ("home", "queue", "conflicts", "quality", "people", "changes", "erasures", "insights")
 Call = Callable[[Person], object]
 QUERIES = samples.queries(seed=7)
@@ -58,6 +60,8 @@ def api_calls(site: Site) -> dict[str, Call]:
 
     reads = ("memories", "profile", "profile/graph", "questions", "consents", "reviews", "events")
     return {
+        # It grows with nothing, so its ratio is the machine's own drift between the two sizes.
+        "Control: GET policy": lambda _: client.get("policy"),
         "POST recall, nothing cached": recall,
         "POST recall, then feedback": lambda p: client.post(
             "feedback", recall_id=recall(p)["id"], signal="helpful"
@@ -110,10 +114,14 @@ def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
     """In rounds, so that a slow spell of the machine falls on every call alike."""
     calls, client, signed = pages(site) | api_calls(site), site.client(), Timings()
     timings = {name: Timings() for name in calls}
-    # Untimed, so that the log's and the insights' pages are as full at either size.
+    # Untimed, so that the log's, the insights' and the erasures' pages are as full at either size.
     for person in itertools.islice(unseen, 120):
         for name in ("POST memories", "POST recall, then feedback"):
             calls[name](person)
+    forgetful = next(unseen)
+    for memory_id in forgetful.memory_ids:
+        part = {"scope": "memory", "memory_ids": [memory_id]}
+        erase(client, Timings(), Timings(), user_id=forgetful.user_id, **part)
     rollups.refresh(site.project)
     for _ in range(ROUNDS):
         harness.cache_files()
@@ -128,7 +136,10 @@ def per_user_work(site: Site, unseen: Iterator[Person]) -> dict[str, float]:
         itertools.islice(unseen, 40),
     )
     harness.cache_files()
-    timings |= {"Erasure, to its receipt": signed, "POST recall, read from disk": from_disk}
+    timings |= {
+        "Erasure, to its receipt": signed,
+        "POST recall, the files' cached pages dropped": from_disk,
+    }
     return {name: each.median for name, each in timings.items()}
 
 
@@ -146,9 +157,12 @@ def sweeps(site: Site) -> dict[str, float]:
     }
     process, figures = psutil.Process(), {}
     for name, run in work.items():
-        before, started = process.memory_info().rss, time.perf_counter()
-        run()
-        figures[f"Task: {name}"] = (time.perf_counter() - started) * 1000
+        harness.cache_files()
+        before, timings = process.memory_info().rss, Timings()
+        while sum(timings.samples) < SWEEP_MS:
+            with timings.measure():
+                run()
+        figures[f"Task: {name}"] = timings.median
         if name == "decay":
             figures["Task: decay, MB of memory gained"] = (process.memory_info().rss - before) / 1e6
     return figures
