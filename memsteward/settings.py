@@ -210,7 +210,7 @@ OUTBOX_FOLLOWERS: dict[str, list[str]] = {
 RECALL_HOLDOUT = "profiles.holdouts.withheld_fields"
 # How many opened memories each process keeps for recall.
 RECALL_CACHE_MEMORIES: int = env.int("MEMSTEWARD_RECALL_CACHE_MEMORIES", 30_000)
-# Off, every memory is ranked from its sealed vector, and none is ever in Postgres in clear.
+# Off, every write is matched against sealed vectors, and none is ever in Postgres in clear.
 VECTOR_WORKING_COPIES = env.bool("MEMSTEWARD_VECTOR_WORKING_COPIES", default=True)
 
 # Erasure

@@ -48,6 +48,9 @@ def run(sql: str, parameters: Sequence[Any], *, prepare: bool = True) -> list[Ro
             cursor = cursors[sql] = psycopg.RawCursor(database.connection)
             cursor.adapters.register_loader("jsonb", QuickJsonLoader)
         rows: list[Row] = cursor.execute(sql, parameters, prepare=prepare, binary=True).fetchall()
+        if not prepare:
+            # Such statements take too many forms to keep a cursor for each.
+            del cursors[sql]
         return rows
 
 

@@ -21,7 +21,7 @@ from profiles.models import SealedVector, Subject
 from profiles.vocabulary import LIVE
 
 PARTITIONS = 64
-# Recall queues behind a waiting TRUNCATE, so it gives up quickly and tries again.
+# Writes queue behind a waiting TRUNCATE, so it gives up quickly and tries again.
 LOCK_TIMEOUT = "50ms"
 LOCK_ATTEMPTS = 20
 REFILL_BATCH = 200
@@ -68,7 +68,7 @@ def take_emptied() -> list[int]:
 
 
 def rewrite(number: int) -> None:
-    """Move the living rows to a new file. Recall ranks from sealed vectors in the meantime."""
+    """Move the living rows to a new file. Writes use the sealed vectors in the meantime."""
     partition = f"{vectors.TABLE}_{number}"
     with locks.holding(partition), connection.cursor() as cursor:
         _truncate(

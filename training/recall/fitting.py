@@ -28,7 +28,7 @@ MISTAKEN_OPENINGS = 0.25
 
 
 def fit(course: Course, saved: Weights, out: Path) -> None:
-    """Of `saved`, only the reader is kept."""
+    """Of `saved`, all but the reader is replaced."""
     reader = Pupil(int(saved["layers"]))
     reader.model.move_towards(saved, 1, 1)
     batches = [batch for _ in range(EPOCHS) for batch in course.for_heads()]
