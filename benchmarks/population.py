@@ -127,6 +127,7 @@ class Loader:
             model: [] for model in (Subject, Memory, Evidence, SealedVector, Change)
         }
         working: list[tuple[UUID, UUID, Any]] = []
+        tag = vectors.tag(vectors.models())
         if self.with_vectors:
             self.embed({fact.text for person in people for fact in person.facts})
         for person in people:
@@ -140,7 +141,6 @@ class Loader:
                     tables[model].append(row)
                 if self.with_vectors and not tables[Memory][-1].get("sensitivity"):
                     embedding = vectors.parameter(self.embeddings[fact.text]).to_binary()
-                    tag = vectors.tag(vectors.models())
                     working.append((person.subject_id, memory_id, tag, embedding))
         self.store_keys()
         shared = {"project_id": self.project.id, "version": 1, "encoder": vectors.models()}

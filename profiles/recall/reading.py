@@ -75,8 +75,9 @@ class Reading:
 
     def unsaved_item(self, memory: Memory) -> Item:
         kept, text = self.kept, memory.text
-        memory.offer = offers.packed(text, kept.unsaved.get(text, memory.offer))
-        remember(kept.unsaved, text, memory.offer, MOST_TEXTS)
+        memory.offer = kept.unsaved.get(text) or remember(
+            kept.unsaved, text, offers.packed(text, memory.offer), MOST_TEXTS
+        )
         return items_of([memory], kept.policy, self.now)[0]
 
     def present(self, items: Sequence[Item]) -> list[Json]:

@@ -105,6 +105,7 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
         rows = EVERY_MEMORY.rows(subject=subject_id)
     opened = ring.open_all(instance(Memory, row, SHOWN) for row in rows)
     snapshot.items += (fresh := items_of(opened, policy, now))
+    # An offer that had to be made afresh is an earlier ranker's in the row.
     if any(item.offer is not item.memory.offer for item in fresh):
         reembed_soon(subject_id)
     if not known and 0 < len(opened) < FEW_QUOTES:
