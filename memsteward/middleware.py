@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import translation
 
 from memsteward.metrics import REQUEST_SECONDS
+from profiles import cores
 
 logger = logging.getLogger("memsteward.request")
 
@@ -33,10 +34,12 @@ def machine_shortcut(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith(prefixes):
+            cores.roam()
             # Or a page's language would stay with this thread, and word the next API error.
             with translation.override(settings.LANGUAGE_CODE):
                 return get_response(request)
-        response = call_view(request)
+        with cores.api_call():
+            response = call_view(request)
         if isinstance(response, HttpResponse):
             response.headers.setdefault("Content-Length", str(len(response.content)))
         return response

@@ -12,6 +12,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
+from profiles import cores
 from profiles.encoder.download import MODEL, ensure_embedder, ensure_encoder
 from profiles.encoder.graph import WIDTH, Floats, largest_product
 
@@ -50,6 +51,7 @@ class Network:
         )
 
     def __call__(self, words: Floats, lengths: Lengths) -> Floats:
+        cores.roam()
         states: Floats = self._session.run(None, {"words": words, "lengths": lengths})[0]
         return states
 

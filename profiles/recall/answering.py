@@ -1,8 +1,6 @@
 """The entry points of recall, for the REST API, the adapters and the pages."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast
@@ -10,7 +8,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from profiles import hot_path, questions
+from profiles import cores, hot_path, questions
 from profiles.intake.sessions import session_lookup
 from profiles.models import Memory, Project, Subject
 from profiles.policy.schema import Policy
@@ -26,11 +24,6 @@ from profiles.recall.queries import Query, combined, query_of, turns_of
 from profiles.recall.reading import Reading, View, read
 from profiles.recall.weighing import Signal
 from profiles.vocabulary import HAN, LATIN_WORD, Language, Status, language_of
-
-# The encoder lets go of the interpreter, so it can run while a subject is being loaded. That
-# pays only while no other recall is there to use the time.
-ENCODING = ThreadPoolExecutor(1, "recall-encoding")
-_preparing: list[None] = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,31 +125,21 @@ def prepare(
     if subject is None or not any(turns):
         return read(subject, policy, ask.session_id, now), None
     is_ready = CACHE.current(subject, policy, now) and not hot_path.has_overlay(subject, now)
-    with counted() as is_alone:
-        if is_ready or not is_alone:
-            reading = read(subject, policy, ask.session_id, now)
-            heard = hear_once(turns, reading.kept.heard)
-        else:
-            earlier = CACHE.peek(subject.id)
-            hearing = ENCODING.submit(hear_once, turns, earlier.heard if earlier else {})
-            reading = read(subject, policy, ask.session_id, now)
-            reading.view(viewpoint).warm()
-            heard = hearing.result()
-            reading.kept.heard.update(zip(turns, heard, strict=True))
+    if is_ready or cores.is_home():
+        reading = read(subject, policy, ask.session_id, now)
+        heard = hear_once(turns, reading.kept.heard)
+    else:
+        # No other call is there to use the time, so the turns are read while the subject loads.
+        earlier = CACHE.peek(subject.id)
+        hearing = cores.HELPERS.submit(hear_once, turns, earlier.heard if earlier else {})
+        reading = read(subject, policy, ask.session_id, now)
+        reading.view(viewpoint).warm()
+        heard = hearing.result()
+        reading.kept.heard.update(zip(turns, heard, strict=True))
     if len(heard) == 1 and heard[0].is_follow_up and ask.session_id and subject.turn_count:
         turns = turns_of(ask.query, session_turns(subject, ask.session_id))
         heard = hear_once(turns, reading.kept.heard)
     return reading, combined(heard)
-
-
-@contextmanager
-def counted() -> Iterator[bool]:
-    """Yields whether this is the only recall being prepared."""
-    _preparing.append(None)
-    try:
-        yield len(_preparing) == 1
-    finally:
-        _preparing.pop()
 
 
 def cut_off_for(ask: Ask, policy: Policy) -> float:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profiles import cores
 from profiles.encoder.graph import Floats
 from profiles.encoder.runtime import Network, encoder, once_per_process
 from profiles.recall.network import WANT_WIDTH, build_network
@@ -67,7 +68,7 @@ class Ranker:
 
     def _read(self, text: str) -> Floats:
         row = encoder().row(text, MOST_TOKENS)
-        outputs: Floats = self._network(*encoder().word_vectors([row]))[0]
+        outputs: Floats = cores.aside(self._network, *encoder().word_vectors([row]))[0]
         return outputs
 
 
