@@ -2,6 +2,7 @@
 
 import hmac
 import os
+from collections.abc import Mapping
 from functools import cache
 
 from cryptography.exceptions import InvalidTag
@@ -32,12 +33,23 @@ def wrap(clear: bytes, bound_to: bytes) -> bytes:
 
 
 def unwrap(sealed: bytes, bound_to: bytes) -> bytes:
-    for master_key in settings.MASTER_KEYS:
-        try:
-            return _master(master_key).decrypt(sealed[:NONCE_SIZE], sealed[NONCE_SIZE:], bound_to)
-        except InvalidTag:
-            continue
-    raise WrongMasterKey
+    return unwrap_all({bound_to: sealed})[bound_to]
+
+
+def unwrap_all(by_binding: Mapping[bytes, bytes]) -> dict[bytes, bytes]:
+    masters, opened = [_master(key) for key in settings.MASTER_KEYS], {}
+    for bound_to, sealed in by_binding.items():
+        for master in masters:
+            try:
+                opened[bound_to] = master.decrypt(
+                    sealed[:NONCE_SIZE], sealed[NONCE_SIZE:], bound_to
+                )
+                break
+            except InvalidTag:
+                continue
+        else:
+            raise WrongMasterKey
+    return opened
 
 
 def keyed_hash(*parts: object) -> bytes:

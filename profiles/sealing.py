@@ -91,9 +91,14 @@ class Keyring:
 
     def open_all(self, rows: Iterable[Row]) -> list[Row]:
         """Open the rows that still can be: erased ones, as in an old backup, are left out."""
-        listed = list(rows)
-        self.fetch(row.sealed for row in listed)
-        return [self.open(row) for row in listed if key_id_of(row.sealed) in self._secrets]
+        listed = [(key_id_of(row.sealed), row) for row in rows]
+        self.fetch([key_id for key_id, _ in listed])
+        opened = []
+        for key_id, row in listed:
+            if secret := self._secrets.get(key_id):
+                row.decode(ciphers.decrypt(secret, row.sealed[KEY_ID_SIZE:], row.binding))
+                opened.append(row)
+        return opened
 
     def seal_bytes(self, subject_id: UUID, purpose: str, clear: bytes, binding: bytes) -> bytes:
         key_id = self._sealing_keys.get((subject_id, purpose)) or self._find(subject_id, purpose)
@@ -108,7 +113,8 @@ class Keyring:
         return ciphers.decrypt(self._secrets[key_id], bytes(sealed[KEY_ID_SIZE:]), binding)
 
     def fetch(self, sealed: Iterable[bytes | memoryview]) -> None:
-        missing = list({key_id_of(blob) for blob in sealed if blob} - self._secrets.keys())
+        """Any start of sealed bytes that holds the key's id will do."""
+        missing = sorted({key_id_of(blob) for blob in sealed if blob}.difference(self._secrets))
         for start in range(0, len(missing), KEYS_PER_QUERY):
             some = missing[start : start + KEYS_PER_QUERY]
             self._unwrap(f"id IN ({', '.join(['%s'] * len(some))})", some)
@@ -145,7 +151,7 @@ class Keyring:
                 f"SELECT id, wrapped FROM {Key._meta.db_table} WHERE {where}", parameters
             )
             found = {bytes(key_id): bytes(wrapped) for key_id, wrapped in cursor.fetchall()}
-        self._secrets.update({id_: ciphers.unwrap(wrapped, id_) for id_, wrapped in found.items()})
+        self._secrets.update(ciphers.unwrap_all(found))
         return list(found)
 
 

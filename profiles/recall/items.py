@@ -12,8 +12,8 @@ from profiles.policy.schema import Policy
 from profiles.prepared import Row
 from profiles.recall import offers
 from profiles.recall.holdout import is_hard_limit
-from profiles.recall.keywords import Terms, terms_of
 from profiles.recall.weighing import weight_of
+from profiles.vocabulary import Lifetime
 
 # Whatever could close the quotation or the tag around a memory, or hide text from a reader.
 BREAKERS = re.compile(
@@ -35,9 +35,14 @@ def count_tokens(text: str) -> int:
 
 @dataclass(slots=True, eq=False)
 class Item:
+    """It repeats what a pass over thousands needs, as a model's attributes are slower to read."""
+
     memory: Memory
+    field: str
     offer: bytes
-    terms: Terms
+    # Sure enough, and for every scene and agent.
+    is_for_all: bool
+    is_session_state: bool
     is_hard_limit: bool
     has_faded: bool
     # Before feedback.
@@ -52,13 +57,15 @@ class Item:
 
 
 def items_of(opened: Iterable[Memory], policy: Policy, now: datetime) -> list[Item]:
-    outdated_below = policy.limits.outdated_below
+    outdated_below, least = policy.limits.outdated_below, policy.recall.min_confidence
     return [
         Item(
             memory,
-            offers.packed(text := memory.text, memory.offer),
-            terms_of(text),
-            is_hard_limit(memory.field, policy),
+            field := memory.field,
+            offers.packed(memory.text, memory.offer),
+            memory.confidence >= least and not memory.scene and not memory.visible_to,
+            memory.lifetime == Lifetime.SESSION,
+            is_hard_limit(field, policy),
             decay.has_faded(memory, left := decay.strength(memory, policy, now), outdated_below),
             weight_of(memory, left, policy, now),
         )

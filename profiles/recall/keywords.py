@@ -3,13 +3,22 @@
 import re
 import threading
 import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from math import log
 
+import numpy as np
 import Stemmer
+from numpy.typing import NDArray
+
+from profiles.encoder.graph import Floats
 
 Terms = frozenset[str]
+Numbers = NDArray[np.uint32]
+
+NUMBER = np.dtype("<u4")
+# Memories store their terms, and make them again if this differs. Raise it when `terms_of` changes.
+EDITION = f"1, stemmed by {Stemmer.version()}"
 
 HAN_RUN = re.compile(r"[\u3400-\u9fff]+")
 WORD = re.compile(r"[^\W_\u3400-\u9fff]+")
@@ -57,33 +66,44 @@ def rarity(term: str) -> float:
     return 1 if term.isalpha() or len(term) < 3 else 3
 
 
-def matches(
-    held: Sequence[Terms], asked: Mapping[str, float], latest: Terms, common: Mapping[str, float]
-) -> dict[int, tuple[float, float]]:
-    """By row of `held`: the weight of the asked terms in it, and its share of the `latest` ones.
-
-    Terms count by how few rows hold them, and those `common` in chat count only so much.
-    """
-    wanted = frozenset(asked)
-    holders: dict[str, list[int]] = defaultdict(list)
-    for row, terms in enumerate(held):
-        if not wanted.isdisjoint(terms):
-            for term in wanted & terms:
-                holders[term].append(row)
-    # Even in a tiny profile, a term that two memories share is still a telling one.
-    count = max(len(held), 10)
-    worth = {term: rarity(term) * common.get(term, 1) for term in {*holders, *latest}}
-    whole = sum(worth[term] for term in latest)
-    found: dict[int, tuple[float, float]] = {}
-    for term, rows in holders.items():
-        weight = asked[term] * worth[term] * log(1 + count / len(rows), 1 + count)
-        coverage = worth[term] / whole if term in latest else 0
-        for row in rows:
-            shared, covered = found.get(row, (0, 0))
-            found[row] = (shared + weight, covered + coverage)
-    return found
+def numbered(terms: Iterable[str]) -> Numbers:
+    return np.array([zlib.crc32(term.encode()) for term in terms], NUMBER)
 
 
-def saturated(shared: float) -> float:
+class Postings:
+    """Which rows hold each term. A row is given as the bytes of its `numbered` terms."""
+
+    def __init__(self, held: Sequence[bytes]) -> None:
+        numbers = np.frombuffer(b"".join(held), NUMBER)
+        sizes = np.fromiter(map(len, held), int, len(held)) // NUMBER.itemsize
+        order = numbers.argsort()
+        self.count, self.numbers = len(held), numbers[order]
+        self.rows = np.arange(self.count, dtype=np.int32).repeat(sizes)[order]
+
+    def matches(
+        self, asked: Mapping[str, float], latest: Terms, common: Mapping[str, float]
+    ) -> tuple[Floats, Floats]:
+        """For each row: the weight of the asked terms in it, and its share of the `latest` ones.
+
+        Terms count by how few rows hold them, and those `common` in chat count only so much.
+        """
+        wanted = numbered(asked)
+        starts = self.numbers.searchsorted(wanted).tolist()
+        ends = self.numbers.searchsorted(wanted, "right").tolist()
+        worth = {term: rarity(term) * common.get(term, 1) for term in asked}
+        whole = sum(worth[term] for term in latest)
+        # Even in a tiny profile, a term that two memories share is still a telling one.
+        count = max(self.count, 10)
+        shared, covered = np.zeros((2, self.count), np.float32)
+        for (term, share), start, end in zip(asked.items(), starts, ends, strict=True):
+            if start < end:
+                rows = self.rows[start:end]
+                shared[rows] += share * worth[term] * log(1 + count / len(rows), 1 + count)
+                if term in latest:
+                    covered[rows] += worth[term] / whole
+        return shared, covered
+
+
+def saturated(shared: Floats) -> Floats:
     """Each further keyword says less."""
     return 2 * shared / (2 + shared)

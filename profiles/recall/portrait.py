@@ -45,20 +45,19 @@ class Viewpoint:
         seen = [
             item
             for item in items
-            if self.sees(item.memory) and (item.memory.confidence >= least or item.is_hard_limit)
+            if item.is_for_all
+            or (self.sees(item.memory) and (item.memory.confidence >= least or item.is_hard_limit))
         ]
         if self.withheld:
-            seen = [i for i in seen if not is_withheld(i.memory.field, self.withheld, policy)]
+            seen = [i for i in seen if not is_withheld(i.field, self.withheld, policy)]
         if not self.scene:
             return seen
         # Of a single-valued field, a scene's own value outranks the general one.
-        own = {item.memory.field for item in seen if item.memory.exclusive and item.memory.scene}
+        own = {item.field for item in seen if item.memory.exclusive and item.memory.scene}
         return [
             item
             for item in seen
-            if item.memory.scene
-            or item.memory.field not in own
-            or item.memory.lifetime == Lifetime.SESSION
+            if item.memory.scene or item.field not in own or item.is_session_state
         ]
 
 
@@ -89,8 +88,8 @@ class Portrait:
             if item.memory.id in snapshot.signals
         }
         self.criticised = {item for item, net in self.feedback.items() if net < 0}
-        factors = {item: feedback_factor(net) for item, net in self.feedback.items()}
-        self.weights = np.array([item.weight * factors.get(item, 1) for item in self.items])
+        moved = {item: item.weight * feedback_factor(net) for item, net in self.feedback.items()}
+        self.weights = np.array([moved.get(item, item.weight) for item in self.items])
         self.limits, self.session, self.lasting = self._always_on()
 
     def rivals(self, memory: Memory) -> Sequence[Memory]:
@@ -129,16 +128,16 @@ class Portrait:
 
     @cached_property
     def defaults(self) -> dict[str, str]:
-        filled = {item.memory.field for item in self.items}
         assumed = self.policy.cold_start.defaults
+        filled = {item.field for item in self.items if item.field in assumed} if assumed else ()
         return {field: value for field, value in assumed.items() if field not in filled}
 
     @cached_property
     def onboarding(self) -> list[Json]:
-        cold_start, known = self.policy.cold_start, [*self.snapshot.items, *self.items]
+        cold_start = self.policy.cold_start
         if max(len(self.snapshot.items), len(self.items)) >= cold_start.new_below_memories:
             return []
-        filled = {item.memory.field for item in known}
+        filled = {item.field for item in [*self.snapshot.items, *self.items]}
         return [
             {"field": field, "text": wording.in_language(self.viewpoint.language)}
             for field, wording in cold_start.questions.items()
@@ -147,7 +146,12 @@ class Portrait:
 
     @cached_property
     def directives(self) -> list[str]:
-        current = (item.memory for item in self.items if item.is_hard_limit or not item.has_faded)
+        named = {c.field for each in self.policy.directives for c in (*each.when, *each.unless)}
+        current = [
+            item.memory
+            for item in self.items
+            if item.field in named and (item.is_hard_limit or not item.has_faded)
+        ]
         return directives_for(grouped(current), self.defaults, self.policy)
 
     @cached_property
@@ -162,13 +166,10 @@ class Portrait:
     @cached_property
     def fields(self) -> Json:
         """The always-on profile, by namespace and field."""
-        versions: dict[str, int] = defaultdict(int)
-        for item in self.snapshot.items:
-            memory = item.memory
-            versions[memory.field] = max(versions[memory.field], memory.profile_version)
+        versions = self.snapshot.field_versions
         shown = grouped(item.memory for item in [*self.session, *self.limits, *self.lasting])
         described = {
-            field: self._field_json(field, memories) | {"version": versions[field]}
+            field: self._field_json(field, memories) | {"version": versions.get(field, 0)}
             for field, memories in shown.items()
         } | {field: default_json(field, v, self.policy) for field, v in self.defaults.items()}
         profile: Json = {namespace: {} for namespace in NAMESPACES}
@@ -199,8 +200,8 @@ class Portrait:
         room = self.policy.limits.max_profile_entries
         for row in np.argsort(-self.weights, kind="stable").tolist():
             item = self.items[row]
-            memory, field = item.memory, item.memory.field
-            if memory.lifetime == Lifetime.SESSION:
+            field = item.field
+            if item.is_session_state:
                 session.append(item)
             elif item.is_hard_limit:
                 limits.append(item)
@@ -210,7 +211,7 @@ class Portrait:
                 taken[field] += 1
                 is_basic = field.startswith("basic.")
                 places[item] = (
-                    bool(memory.sealed),
+                    bool(item.memory.sealed),
                     taken[field],
                     field == NOTE_FIELD,
                     not is_basic,

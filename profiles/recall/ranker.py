@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from profiles import cores
 from profiles.encoder.graph import Floats
 from profiles.encoder.runtime import Network, encoder, once_per_process
+from profiles.recall import keywords
 from profiles.recall.network import WANT_WIDTH, build_network
 
 WEIGHTS = Path(__file__).with_name("ranker.npz")
@@ -51,7 +53,7 @@ class Ranker:
             terms, worths = saved["common_terms"].tolist(), saved["common_worths"].tolist()
             self.common_terms: dict[str, float] = dict(zip(terms, worths, strict=True))
             # The last row is for any other field: its memories' words must do.
-            self._field_offers = np.pad(saved["field_offers"].astype(np.float32), ((0, 1), (0, 0)))
+            self.field_offers = np.pad(saved["field_offers"].astype(np.float32), ((0, 1), (0, 0)))
             self._field_rows = {field: row for row, field in enumerate(saved["fields"].tolist())}
 
     def want(self, text: str, keyword_count: int) -> Want:
@@ -63,8 +65,9 @@ class Ranker:
     def offer(self, text: str) -> Floats:
         return self._read(text)[WANT_WIDTH:]
 
-    def field_offers(self, fields: Sequence[str]) -> Floats:
-        return self._field_offers[[self._field_rows.get(field, -1) for field in fields]]
+    def field_rows(self, fields: Sequence[str]) -> NDArray[np.intp]:
+        """Their places in `field_offers`."""
+        return np.array([self._field_rows.get(field, -1) for field in fields], np.intp)
 
     def _read(self, text: str) -> Floats:
         row = encoder().row(text, MOST_TOKENS)
@@ -78,8 +81,8 @@ def wordiness(keyword_count: int) -> float:
 
 @cache
 def edition() -> int:
-    """Differs whenever the weights do."""
-    return zlib.crc32(WEIGHTS.read_bytes())
+    """Differs whenever the weights or the keywords do."""
+    return zlib.crc32(WEIGHTS.read_bytes() + keywords.EDITION.encode())
 
 
 @once_per_process

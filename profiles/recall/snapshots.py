@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import BinaryField, F, Q
@@ -83,6 +84,15 @@ class Snapshot:
     signals: dict[UUID, list[Signal]] = field(default_factory=dict)
     # A session's lookup -> the latest signal about one of its replies as a whole.
     verdicts: dict[bytes, Signal] = field(default_factory=dict)
+
+    @cached_property
+    def field_versions(self) -> dict[str, int]:
+        """The subject's version at each field's last change."""
+        versions: dict[str, int] = {}
+        for item in self.items:
+            if (version := item.memory.profile_version) > versions.get(item.field, 0):
+                versions[item.field] = version
+        return versions
 
     @property
     def expires_at(self) -> datetime | None:

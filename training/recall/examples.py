@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from profiles.recall.keywords import matches, terms_of
+from profiles.recall.keywords import Postings, numbered, terms_of
 from profiles.recall.ranker import wordiness
 from profiles.vocabulary import HAN
 from training.recall.texts import HERE, Conversation, blocks, translated
@@ -50,12 +50,12 @@ def batch_of(conversations: Sequence[Conversation], common: Mapping[str, float])
     shared, covered, relevant = np.zeros((3, *is_turn.shape, is_memory.shape[1]), "f")
     words = np.ones(is_turn.shape, "f")
     for row, conversation in enumerate(conversations):
-        held = [terms_of(memory) for memory in conversation.memories]
+        held = Postings([numbered(terms_of(memory)).tobytes() for memory in conversation.memories])
         for place, terms in enumerate(map(terms_of, conversation.turns)):
             words[row, place] = wordiness(len(terms))
             relevant[row, place, conversation.relevant[place]] = 1
-            for memory, found in matches(held, dict.fromkeys(terms, 1), terms, common).items():
-                shared[row, place, memory], covered[row, place, memory] = found
+            found = held.matches(dict.fromkeys(terms, 1), terms, common)
+            shared[row, place, : held.count], covered[row, place, : held.count] = found
     lingering = relevant.copy()
     for place in range(1, is_turn.shape[1]):
         lingering[:, place] = np.maximum(relevant[:, place], CARRIED * lingering[:, place - 1])
