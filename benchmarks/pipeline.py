@@ -5,29 +5,16 @@ uv run python -m benchmarks.pipeline [USERS]
 
 import sys
 import time
-from collections.abc import Iterator
-from random import Random
 
 from benchmarks import harness
+from benchmarks.samples import turns
 from profiles.intake import queue
 from profiles.intake.messages import Message, accept_messages
 from profiles.models import Change, Intake, Subject
 from profiles.policy.parsing import DEFAULT_SOURCE
 from profiles.projects import ensure_project, publish_policy
-from training.dataset import written_turns
 
 TURNS_PER_USER = 20
-
-
-def turns(seed: int) -> Iterator[str]:
-    """Model-written training turns. They hold far more facts than real chat does."""
-    examples = [turn.example for turn in written_turns() if not turn.previous]
-    # A request to delete would take its user's other turns out of the measurement.
-    usable = [
-        e for e in examples if not any(c.label.startswith(("forget", "erase")) for c in e.claims)
-    ]
-    Random(seed).shuffle(usable)
-    return (example.text for example in usable)
 
 
 def wait_for_worker() -> None:

@@ -26,6 +26,8 @@ TURNS = 8
 CLIENTS = 4
 # Calls to one side before it is the other's turn.
 ROUND = 16
+# Seconds between a reply and the user's next turn.
+TYPING = 2
 HEADS = ["Case", "n", "Median", "p99", "mem0 median", "mem0 p99", "Median ratio", "p99 ratio"]
 # A user, and what happens to them just before the recall, untimed.
 Call = tuple[Person, Callable[[Person], object] | None]
@@ -39,7 +41,7 @@ class Race:
     def __post_init__(self) -> None:
         self.ours, self.theirs = self.clients()
         self.queries, self.notes = samples.queries(), itertools.count()
-        self.answered = 0
+        self.turns, self.answered = samples.turns(0), 0
 
     def clients(self) -> tuple[Client, Client]:
         return self.site.client(), Client(self.peer_port)
@@ -52,12 +54,22 @@ class Race:
         message = {"role": "user", "content": next(self.queries)}
         self.ours.post("messages", user_id=person.user_id, messages=[message])
 
-    def latency(self, name: str, calls: Iterable[Call]) -> list[object]:
+    def chat(self, person: Person) -> None:
+        said = {"user": next(self.turns), "assistant": "Good to know. What else can I help with?"}
+        messages = [{"role": role, "content": text} for role, text in said.items()]
+        self.ours.post("messages", user_id=person.user_id, messages=messages)
+
+    def latency(self, name: str, calls: Iterable[Call], pause: float = 0) -> list[object]:
+        """With a `pause`, a round's users all act first, and are recalled so many seconds later."""
         harness.cache_files()
         ours, theirs, waiting, found = Timings(), Timings(), iter(calls), [0, 0]
         while batch := [(*call, next(self.queries)) for call in itertools.islice(waiting, ROUND)]:
+            for person, before, _ in batch:
+                if before and pause:
+                    before(person)
+            time.sleep(pause)
             for person, before, query in batch:
-                if before:
+                if before and not pause:
                     before(person)
                 with ours.measure():
                     found[0] += bool(ask(self.ours, person, query))
@@ -104,6 +116,14 @@ def conversations(race: Race, people: Iterable[Person]) -> Iterator[Call]:
     for person in people:
         for turn in range(TURNS):
             yield person, race.write if turn == TURNS // 2 else None
+
+
+def loops(race: Race, people: Sequence[Person]) -> Iterator[Call]:
+    """As the manual has it: recall before each reply, and send the turns after it."""
+    for start in range(0, len(people), ROUND):
+        for turn in range(TURNS):
+            for person in people[start : start + ROUND]:
+                yield person, race.chat if turn else None
 
 
 def calls(
@@ -168,8 +188,10 @@ def main(scale: float, subjects: int) -> None:
                     race.latency(f"{size}, nothing changed", calls(people, scaled(100))),
                     race.latency(f"{size}, after a write", calls(people, scaled(20), race.write)),
                 ]
+            chatting = loops(race, take(3 * ROUND))
+            rows.append(race.latency("50, each turn sent after its reply", chatting, TYPING))
             unread = calls(seen, scaled(100), race.say)
-            rows.append(race.latency("50, extracting from a waiting message", unread))
+            rows.append(race.latency("50, at once after a message", unread))
         eventually(lambda: Recall.objects.count() == race.answered, 10)
         encoders = time_encoders(list(itertools.islice(race.queries, scaled(300))))
     harness.print_table(HEADS, rows)

@@ -1,4 +1,4 @@
-"""Invented facts and queries, the same on every run."""
+"""Invented facts, queries and turns, the same on every run."""
 
 import itertools
 import random
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from profiles.policy.parsing import default_policy
 from profiles.vocabulary import Language, Polarity, language_of
+from training.dataset import written_turns
 
 CITIES = """Lisbon Osaka Denver Leeds Porto Nairobi Lima Tallinn Perth Quebec Hanoi Graz Turin Cork
     成都 杭州 青岛 厦门 西安 昆明 长沙 苏州"""
@@ -121,3 +122,14 @@ def queries(seed: int = 0) -> Iterator[str]:
     every = [opening + query for query in filled(QUERIES) for opening in OPENINGS]
     random.Random(seed).shuffle(every)
     return iter(every)
+
+
+def turns(seed: int) -> Iterator[str]:
+    """Model-written training turns. They hold far more facts than real chat does."""
+    examples = [turn.example for turn in written_turns() if not turn.previous]
+    # A request to delete would take its user's other turns out of the measurement.
+    usable = [
+        e for e in examples if not any(c.label.startswith(("forget", "erase")) for c in e.claims)
+    ]
+    random.Random(seed).shuffle(usable)
+    return (example.text for example in usable)

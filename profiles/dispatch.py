@@ -1,7 +1,10 @@
 """Hand work to Celery. Postgres holds the truth of it, so a lost message only delays it."""
 
 import logging
+from contextlib import suppress
+from datetime import timedelta
 from functools import cache, partial
+from uuid import UUID
 
 import redis
 from celery import current_app
@@ -10,6 +13,9 @@ from django.db import transaction
 from kombu.exceptions import OperationalError
 
 logger = logging.getLogger(__name__)
+
+# How long a sent task is trusted to run before it may be sent again.
+RESEND_AFTER = timedelta(seconds=30)
 
 
 @cache
@@ -28,3 +34,20 @@ def send(task: str, *ids: object, queue: str = "default") -> bool:
 
 def send_on_commit(task: str, *ids: object, queue: str = "default") -> None:
     transaction.on_commit(partial(send, task, *ids, queue=queue))
+
+
+def send_once(task: str, subject_id: UUID) -> None:
+    """Unless it is on its way for this subject already. The task must begin with `arrived`."""
+    with suppress(redis.RedisError):
+        is_first = redis_client().set(sent_key(task, subject_id), 1, nx=True, ex=RESEND_AFTER)
+        if is_first and not send(task, subject_id):
+            arrived(task, subject_id)
+
+
+def arrived(task: str, subject_id: UUID) -> None:
+    with suppress(redis.RedisError):
+        redis_client().delete(sent_key(task, subject_id))
+
+
+def sent_key(task: str, subject_id: UUID) -> str:
+    return f"sent:{task}:{subject_id}"

@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from profiles import outbox, vectors
+from profiles.dispatch import send_once
 from profiles.errors import Gone, Stale
 from profiles.gate.terms import Standing
 from profiles.models import (
@@ -77,6 +78,11 @@ class Edit:
     def touch(self) -> None:
         """Tell caches that what recall may show has changed."""
         self.subject.version = self._found["version"] + 1
+
+    def read_ahead(self) -> None:
+        """Have a worker preview the turns that wait for their batch, so that no recall has to."""
+        if self.subject.due_at and self.subject.due_at > self.now:
+            transaction.on_commit(partial(send_once, "profiles.tasks.read_ahead", self.subject.id))
 
     def add(
         self,
@@ -175,6 +181,8 @@ class Edit:
         columns = self._subject_columns()
         self.subject.save(update_fields=[c for c in columns if columns[c] != self._found[c]])
         self.ring.commit()
+        if self.subject.version != self._found["version"]:
+            self.read_ahead()
         if purposes := self._unneeded_keys:
             # Only after the commit, or a rollback would leave rows that nothing opens. The outbox
             # does it again in case this process dies first.

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from profiles import forgetting, session_state, tombstones
 from profiles.candidates import ALLERGY_FIELD, AVOID_FIELD
+from profiles.ciphers import keyed_hash
 from profiles.drafts import Draft, current
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Standing
@@ -16,10 +17,9 @@ from profiles.intake.crashes import SUSPECT_FROM
 from profiles.intake.processing import process_queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.intake.sessions import find_session
-from profiles.models import Intake, Memory, Session, Subject, Turn
+from profiles.models import Intake, Memory, Project, Recall, Session, Subject, Turn
 from profiles.neighbours import neighbours
-from profiles.policy.schema import Policy
-from profiles.prepared import Prepared, instances, slot
+from profiles.prepared import Prepared, instance, instances, slot
 from profiles.screen import MEDICAL
 from profiles.sealing import Keyring
 from profiles.session_state import Entry
@@ -40,6 +40,12 @@ QUEUED_TURNS = Prepared(
         .order_by("-position")[:PREVIEW_TURNS]
     )
 )
+SUBJECT_IN_PROJECT = Prepared(
+    lambda: Subject.objects.in_use().filter(id=slot("id")).select_related("project")
+)
+RECALLED_SINCE = Prepared(
+    lambda: Recall.objects.filter(subject=slot("subject"), at__gt=slot("since")).values("id")[:1]
+)
 
 
 @dataclass(frozen=True)
@@ -56,16 +62,33 @@ def has_overlay(subject: Subject, now: datetime) -> bool:
     return subject.due_at is not None or (until is not None and until > now)
 
 
-def overlay_for(subject: Subject, policy: Policy, session_id: str | None) -> Overlay:
+def reread(subject: Subject) -> Subject | None:
+    return next((instance(Subject, row) for row in SUBJECT_IN_PROJECT.rows(id=subject.id)), None)
+
+
+def read_ahead(subject_id: UUID) -> None:
+    """Only for a user in mid-conversation, whose next recall would do the same work."""
+    for row in SUBJECT_IN_PROJECT.rows(id=subject_id):
+        subject, project = instances(row, Subject, Project)
+        now = timezone.now()
+        since, is_waiting = now - project.policy.limits.session_gap, (subject.due_at or now) > now
+        # An erasure may be under way, and should find no new copy of what it is removing.
+        if subject.forgot_at and subject.forgot_at > since:
+            return
+        if is_waiting and RECALLED_SINCE.rows(subject=subject.id, since=since):
+            overlay_for(subject, project, None)
+
+
+def overlay_for(subject: Subject, project: Project, session_id: str | None) -> Overlay:
     """Read the subject's version and memories after this: the worker may have written since."""
-    now = timezone.now()
+    now, policy = timezone.now(), project.policy
     if subject.use_paused or not has_overlay(subject, now):
         return Overlay()
     ring = Keyring()
     # The queue is read before Redis, as a worker writes them in the other order.
     turns = queued_turns(subject) if subject.due_at else []
     slots = session_state.load(ring, subject.id)
-    previewed = preview(ring, subject, policy, turns, slots) if turns else []
+    previewed = preview(ring, subject, project, turns, slots) if turns else []
     if previewed is None:
         # A request to forget is carried out for real, so that it holds in every session.
         process_queue(subject.id, local_extractor())
@@ -112,25 +135,27 @@ def queued_turns(subject: Subject) -> list[Turn]:
     return turns
 
 
-def preview_slot(turn: Turn) -> str:
-    # With a part of the ciphertext, so that a turn redacted by an erasure is read again.
-    return f"preview:{turn.id}:{bytes(turn.sealed[-8:]).hex()}"
+def preview_slots(subject: Subject, project: Project, turns: list[Turn]) -> dict[UUID, str]:
+    """Named by all that a preview rests on, so that none is used after any of it has changed."""
+    basis = keyed_hash(subject.version, subject.consents, subject.sealed, project.policy_version)
+    # An erasure redacts a turn by sealing it anew.
+    return {turn.id: f"preview:{turn.id}:{(turn.sealed[-8:] + basis[:8]).hex()}" for turn in turns}
 
 
 def preview(
     ring: Keyring,
     subject: Subject,
-    policy: Policy,
+    project: Project,
     turns: list[Turn],
     slots: dict[str, list[Entry]],
 ) -> list[Entry] | None:
     """Run the local extractor and the gate on each turn, once. None if one asks to forget."""
-    wanted = {preview_slot(turn) for turn in turns}
+    policy, slot_of = project.policy, preview_slots(subject, project, turns)
     session_state.drop(
-        subject.id, [s for s in slots if s.startswith("preview:") and s not in wanted]
+        subject.id, [s for s in slots if s.startswith("preview:") and s not in slot_of.values()]
     )
-    known = [entry for turn in turns for entry in slots.get(preview_slot(turn), [])]
-    unread = ring.open_all(turn for turn in turns if preview_slot(turn) not in slots)
+    known = [entry for turn in turns for entry in slots.get(slot_of[turn.id], [])]
+    unread = ring.open_all(turn for turn in turns if slot_of[turn.id] not in slots)
     if not unread:
         return known
     extractor = local_extractor()
@@ -144,5 +169,8 @@ def preview(
         draft.consider(candidates, origin_of(turn, extractor))
         ttl = policy.limits.session_ttl
         new = draft.entries[before:]
-        session_state.put(ring, subject.id, preview_slot(turn), new, day=turn.received_at, ttl=ttl)
+        session_state.put(ring, subject.id, slot_of[turn.id], new, day=turn.received_at, ttl=ttl)
+    if (latest := reread(subject)) is None or latest.version != subject.version:
+        # An erasure that came meanwhile may have cleared Redis already.
+        session_state.drop(subject.id, [slot_of[turn.id] for turn in unread])
     return draft.entries

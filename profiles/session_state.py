@@ -74,9 +74,7 @@ def put(
     ttl: timedelta,
 ) -> None:
     key = redis_key(subject_id)
-    clear = orjson.dumps(
-        [[e.memory.id, e.memory.session_id, e.memory.state(), e.overlays] for e in entries]
-    )
+    clear = orjson.dumps([as_row(entry) for entry in entries])
     sealed = ring.seal_bytes(subject_id, day_key(day), clear, f"{key}:{slot}".encode())
     with surviving_outage():
         both = redis_client().pipeline()
@@ -97,10 +95,27 @@ def load(ring: Keyring, subject_id: UUID) -> dict[str, list[Entry]]:
     return slots
 
 
+def as_row(entry: Entry) -> list[object]:
+    memory = entry.memory
+    return [
+        memory.id,
+        memory.session_id,
+        memory.state(),
+        entry.overlays,
+        memory.current_offer().hex(),
+    ]
+
+
 def as_entry(
-    subject_id: UUID, id_: str, session_id: str | None, state: dict[str, Any], overlays: list[str]
+    subject_id: UUID,
+    id_: str,
+    session_id: str | None,
+    state: dict[str, Any],
+    overlays: list[str],
+    offer: str,
 ) -> Entry:
     memory = Memory(id=UUID(id_), subject_id=subject_id).assign(state)
+    memory.offer = bytes.fromhex(offer)
     memory.session_id = UUID(session_id) if session_id else None
     memory.created_at = memory.updated_at = memory.said_at
     return Entry(memory, tuple(map(UUID, overlays)))

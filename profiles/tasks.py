@@ -1,14 +1,12 @@
 """Celery's entry points. Each takes ids only, and can run twice."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from uuid import UUID
 
-import redis
 from celery import shared_task
 
-from profiles import lifecycle, outbox, reembedding, reevaluation, retention
-from profiles.dispatch import redis_client, send
+from profiles import hot_path, lifecycle, outbox, reembedding, reevaluation, retention
+from profiles.dispatch import arrived, send
 from profiles.extraction.local import local_extractor
 from profiles.intake import processing, queue, reconciliation
 from profiles.models import Project
@@ -27,11 +25,16 @@ SWEEPS: dict[str, Callable[[UUID | None], UUID | None]] = {
 # A batch that hangs is killed, and then counts as a crash.
 @shared_task(time_limit=1800)
 def process_intakes(subject_id: str) -> None:
-    with suppress(redis.RedisError):
-        redis_client().delete(queue.sent_key(UUID(subject_id)))
+    arrived(process_intakes.name, UUID(subject_id))
     # The rest goes to the back of the queue, so that one long import holds nobody up.
     if processing.work_on(UUID(subject_id)):
         queue.dispatch(UUID(subject_id))
+
+
+@shared_task(time_limit=1800)
+def read_ahead(subject_id: str) -> None:
+    arrived(read_ahead.name, UUID(subject_id))
+    hot_path.read_ahead(UUID(subject_id))
 
 
 @shared_task

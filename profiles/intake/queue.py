@@ -1,26 +1,22 @@
 """When a subject's queued intakes are due, and telling a worker so."""
 
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
-import redis
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Min
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from profiles.dispatch import redis_client, send
+from profiles.dispatch import send_once
 from profiles.edits import PIPELINE, Edit, editing
 from profiles.errors import Busy
 from profiles.models import Intake, Project, Subject, Turn
 from profiles.reasons import Reason
 
 SWEEP_SIZE = 500
-# How long a sent task is trusted to run before the sweep sends it again.
-RESEND_AFTER = timedelta(seconds=30)
 # A queue that is less overdue than this is keeping up, and is not worth counting.
 BEHIND_AFTER = timedelta(seconds=10)
 
@@ -65,6 +61,8 @@ def enqueue(edit: Edit, *, at_once: bool, caller_waits: bool) -> None:
     else:
         deadline = edit.now + limits.batch_wait
         subject.due_at = min(deadline, subject.due_at or deadline)
+        if not caller_waits:
+            edit.read_ahead()
 
 
 def reschedule(edit: Edit) -> None:
@@ -82,15 +80,8 @@ def retry(intake: Intake) -> None:
             enqueue(edit, at_once=True, caller_waits=False)
 
 
-def sent_key(subject_id: UUID) -> str:
-    return f"intake-sent:{subject_id}"
-
-
 def dispatch(subject_id: UUID) -> None:
-    with suppress(redis.RedisError):
-        is_first = redis_client().set(sent_key(subject_id), 1, nx=True, ex=RESEND_AFTER)
-        if is_first and not send("profiles.tasks.process_intakes", subject_id):
-            redis_client().delete(sent_key(subject_id))
+    send_once("profiles.tasks.process_intakes", subject_id)
 
 
 def sweep() -> None:

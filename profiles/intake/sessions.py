@@ -5,8 +5,18 @@ from datetime import datetime, timedelta
 from profiles.ciphers import keyed_hash
 from profiles.edits import Edit
 from profiles.models import Session, Subject
+from profiles.prepared import Prepared, instance, slot
 
 GIFT_SCENE = "gift"
+NAMED = Prepared(lambda: Session.objects.filter(subject=slot("subject"), lookup=slot("lookup")))
+NEAR = Prepared(
+    lambda: Session.objects.filter(
+        subject=slot("subject"),
+        lookup=None,
+        started_at__lte=slot("end"),
+        last_at__gte=slot("start"),
+    ).order_by("-last_at")[:1]
+)
 
 
 def session_lookup(subject: Subject, session_id: str) -> bytes:
@@ -16,11 +26,11 @@ def session_lookup(subject: Subject, session_id: str) -> bytes:
 def find_session(
     subject: Subject, session_id: str | None, at: datetime, gap: timedelta
 ) -> Session | None:
-    sessions = Session.objects.filter(subject_id=subject.id)
     if session_id:
-        return sessions.filter(lookup=session_lookup(subject, session_id)).first()
-    near = sessions.filter(lookup=None, started_at__lte=at + gap, last_at__gte=at - gap)
-    return near.order_by("-last_at").first()
+        rows = NAMED.rows(subject=subject.id, lookup=session_lookup(subject, session_id))
+    else:
+        rows = NEAR.rows(subject=subject.id, start=at - gap, end=at + gap)
+    return instance(Session, rows[0]) if rows else None
 
 
 def session_at(edit: Edit, session_id: str | None, at: datetime) -> Session:

@@ -164,9 +164,12 @@ class Memory(Sealed):
     def key_purpose(self) -> str:
         return memory_key(self.id)
 
-    def encode(self) -> bytes:
+    def current_offer(self) -> bytes:
         self.offer = offers.packed(self.text, self.offer)
-        return super().encode() + END_OF_CONTENT + self.offer
+        return self.offer
+
+    def encode(self) -> bytes:
+        return super().encode() + END_OF_CONTENT + self.current_offer()
 
     def decode(self, clear: bytes) -> None:
         content, _, self.offer = clear.partition(END_OF_CONTENT)

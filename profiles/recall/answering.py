@@ -69,7 +69,7 @@ class Composed:
 def recall_for(project: Project, subject: Subject | None, ask: Ask) -> Answer:
     """`subject` must have been read just now: its version says whether a cache still holds."""
     viewpoint = Viewpoint(language_for(ask, subject), ask.scene, ask.agent)
-    reading, query = prepare(subject, project.policy, ask, viewpoint)
+    reading, query = prepare(subject, project, ask, viewpoint)
     subject, view = reading.subject, reading.view(viewpoint)
     polish(project, reading, view)
     session = session_lookup(subject, ask.session_id) if subject and ask.session_id else b""
@@ -111,28 +111,30 @@ def profile_of(
     agent: str = "",
 ) -> Json:
     """As `GET profile` gives it. No holdout applies: no recall is logged that could measure one."""
-    reading = read(subject, project.policy, session_id, timezone.now())
+    reading = read(subject, project, session_id, timezone.now())
     view = reading.view(Viewpoint(spoken_by(subject), scene, agent))
     polish(project, reading, view)
     return view.profile
 
 
 def prepare(
-    subject: Subject | None, policy: Policy, ask: Ask, viewpoint: Viewpoint
+    subject: Subject | None, project: Project, ask: Ask, viewpoint: Viewpoint
 ) -> tuple[Reading, Query | None]:
     """There is no query where there is nothing to rank, or nothing to rank by."""
     now, turns = timezone.now(), turns_of(ask.query, ask.history)
     if subject is None or not any(turns):
-        return read(subject, policy, ask.session_id, now), None
-    is_ready = CACHE.current(subject, policy, now) and not hot_path.has_overlay(subject, now)
+        return read(subject, project, ask.session_id, now), None
+    is_ready = CACHE.current(subject, project.policy, now) and not hot_path.has_overlay(
+        subject, now
+    )
     if is_ready or cores.is_home():
-        reading = read(subject, policy, ask.session_id, now)
+        reading = read(subject, project, ask.session_id, now)
         heard = hear_once(turns, reading.kept.heard)
     else:
         # No other call is there to use the time, so the turns are read while the subject loads.
         earlier = CACHE.peek(subject.id)
         hearing = cores.HELPERS.submit(hear_once, turns, earlier.heard if earlier else {})
-        reading = read(subject, policy, ask.session_id, now)
+        reading = read(subject, project, ask.session_id, now)
         reading.view(viewpoint).warm()
         heard = hearing.result()
         reading.kept.heard.update(zip(turns, heard, strict=True))

@@ -49,8 +49,6 @@ class Kept:
     snapshot: Snapshot = field(default_factory=Snapshot)
     views: dict[object, "View"] = field(default_factory=dict)
     presented: dict[Item, Json] = field(default_factory=dict)
-    # The offers of memories that are not written yet, by their text.
-    unsaved: dict[str, bytes] = field(default_factory=dict)
     # These two outlive a change that takes no memory away. A query is the next one's history.
     heard: dict[str, Heard] = field(default_factory=dict)
     polished: dict[object, str] = field(default_factory=dict)

@@ -7,9 +7,9 @@ from profiles.models import Subject, Turn
 from profiles.prepared import Prepared, instance, slot
 from profiles.recall.queries import Heard, hear
 from profiles.recall.ranker import EARLIER_TURNS
-from profiles.recall.reading import MOST_TEXTS
 from profiles.sealing import Keyring
 
+MOST_TEXTS = 32
 LAST_TURNS = Prepared(
     lambda: (
         Turn.objects.filter(

@@ -24,7 +24,7 @@ def graph_of(
 ) -> Json:
     """The whole graph or, for a query, only the values that bear on it."""
     policy, language = project.policy, language or spoken_by(subject)
-    reading = read(subject, policy, session_id, timezone.now())
+    reading = read(subject, project, session_id, timezone.now())
     portrait = reading.view(Viewpoint(language, scene, agent)).portrait
     scores: dict[object, float] = {}
     items = portrait.items

@@ -7,11 +7,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from profiles import hot_path
-from profiles.models import Memory, Subject
-from profiles.policy.schema import Policy
-from profiles.prepared import Prepared, instance, slot
+from profiles.models import Project, Subject
 from profiles.presenting import memory_json
-from profiles.recall import offers
 from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
 from profiles.recall.items import Item, items_of
@@ -22,8 +19,6 @@ from profiles.recall.weighing import Signal
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 MOST_VIEWS = 6
-MOST_TEXTS = 32
-SUBJECT = Prepared(lambda: Subject.objects.in_use().filter(id=slot("id")))
 
 
 class View:
@@ -62,7 +57,7 @@ class Reading:
         items = kept.snapshot.items
         if overlay.hides:
             items = [item for item in items if item.memory.id not in overlay.hides]
-        items = [*map(self.unsaved_item, overlay.memories), *items]
+        items = [*items_of(overlay.memories, kept.policy, self.now), *items]
         view = View(Portrait(kept.snapshot, items, kept.policy, viewpoint), kept.version)
         return remember(kept.views, key, view, MOST_VIEWS)
 
@@ -72,13 +67,6 @@ class Reading:
         lasts = limits.session_ttl if session_lookup else limits.session_gap
         is_paused = self.subject and self.subject.use_paused
         return signal if signal and self.now - signal.at < lasts and not is_paused else None
-
-    def unsaved_item(self, memory: Memory) -> Item:
-        kept, text = self.kept, memory.text
-        memory.offer = kept.unsaved.get(text) or remember(
-            kept.unsaved, text, offers.packed(text, memory.offer), MOST_TEXTS
-        )
-        return items_of([memory], kept.policy, self.now)[0]
 
     def present(self, items: Sequence[Item]) -> list[Json]:
         """In the API's shape. Evidence is opened only for what is recalled, and then once."""
@@ -94,13 +82,15 @@ class Reading:
         return [fresh.get(item) or kept.presented[item] for item in items]
 
 
-def read(subject: Subject | None, policy: Policy, session_id: str | None, now: datetime) -> Reading:
-    overlay = hot_path.Overlay()
+def read(
+    subject: Subject | None, project: Project, session_id: str | None, now: datetime
+) -> Reading:
+    overlay, policy = hot_path.Overlay(), project.policy
     if subject and hot_path.has_overlay(subject, now):
-        overlay = hot_path.overlay_for(subject, policy, session_id)
+        overlay = hot_path.overlay_for(subject, project, session_id)
         if subject.due_at:
             # Turns that were no longer queued have been written since the row was read.
-            subject = next((instance(Subject, row) for row in SUBJECT.rows(id=subject.id)), None)
+            subject = hot_path.reread(subject)
     if subject is None:
         return Reading(Kept(policy, now), now)
     kept = CACHE.current(subject, policy, now)

@@ -178,3 +178,20 @@ def test_an_unreachable_database_is_a_503(api, acme, monkeypatch, failing):
     monkeypatch.setattr(failing, unreachable)
     response = api.post("recall", user_id="ada", query="hi")
     assert (response.status_code, response.json()["code"]) == (503, "unavailable")
+
+
+def test_a_waiting_repeat_does_not_hide_a_later_correction(api):
+    api.say("I work at Acme.", session_id="first")
+    (memory,) = api.memories()
+    api.say("I work at Acme.", session_id="second", wait=False)
+    assert "Acme" in api.recall("where do I work")["context"]
+    ok(api.patch(f"memories/{memory['id']}", value="Birch", version=memory["version"]))
+    context = api.recall("where do I work")["context"]
+    assert ("Birch" in context, "Acme" in context) == (True, False)
+
+
+def test_a_waiting_turn_is_read_again_under_a_new_policy(api):
+    api.say("I work at Acme.", wait=False)
+    assert "Acme" in everything(api)
+    api.change_policy(lambda p: p["profile_schema"]["basic"]["employer"].update(high_impact=True))
+    assert "Acme" not in everything(api)

@@ -1,12 +1,16 @@
 """What the user has just said counts before any worker has read it."""
 
+from contextlib import contextmanager
+
 import pytest
 import redis
 
-from profiles import hot_path, session_state
+from memsteward.celery import app
+from profiles import dispatch, hot_path, session_state
 from profiles.candidates import Candidate
 from profiles.extraction.local import LocalExtractor
 from profiles.models import Memory
+from profiles.recall.ranker import ranker
 from profiles.vocabulary import Lifetime, Polarity
 from tests.support.api import ok, run_worker
 
@@ -37,6 +41,70 @@ def test_each_waiting_turn_is_read_once(api, monkeypatch):
         context(api)
     assert all(word in context(api) for word in ("Lisbon", "jazz"))
     assert len(read) == 2
+
+
+@pytest.fixture
+def reading_ahead(monkeypatch, django_capture_on_commit_callbacks):
+    """Inside this, a worker runs what is sent; after it, a recall may extract nothing."""
+
+    @contextmanager
+    def working():
+        with monkeypatch.context() as patch:
+            patch.setattr(dispatch, "send", lambda name, id_: app.tasks[name](str(id_)) or True)
+            with django_capture_on_commit_callbacks(execute=True):
+                yield
+        monkeypatch.setattr(hot_path, "read_turns", lambda *_: pytest.fail("It was read again"))
+        monkeypatch.setattr(ranker(), "offer", lambda _: pytest.fail("Its offer was made again"))
+
+    return working
+
+
+def previews(api, redis_client):
+    return redis_client.hkeys(session_state.redis_key(api.subject().id))
+
+
+def test_a_worker_reads_a_conversation_ahead_and_writes_nothing(api, reading_ahead):
+    api.write("preference.media", "jazz")
+    context(api)
+    with reading_ahead():
+        say(api, "I live in Lisbon.", "Thanks!")
+    assert "Lisbon" in context(api)
+    assert api.values() == ["jazz"]
+
+
+def test_it_reads_ahead_again_after_feedback(api, reading_ahead):
+    say(api, "I live in Lisbon.")
+    answer = api.recall("hello")
+    with reading_ahead():
+        ok(api.post("feedback", recall_id=answer["id"], signal="helpful"))
+    assert "Lisbon" in context(api)
+
+
+@pytest.mark.parametrize("why", ["never recalled", "recalled long ago", "just deleted one"])
+def test_it_does_not_read_ahead(api, reading_ahead, redis_client, clock, why):
+    memory = api.write("preference.media", "jazz")
+    if why != "never recalled":
+        context(api)
+    if why == "recalled long ago":
+        clock.advance(hours=1)
+    if why == "just deleted one":
+        api.delete(f"memories/{memory['id']}")
+    with reading_ahead():
+        say(api, "I live in Lisbon.")
+    assert previews(api, redis_client) == []
+
+
+def test_a_preview_that_a_deletion_overtook_is_not_kept(api, redis_client, monkeypatch):
+    memory, read_turns = api.write("preference.media", "jazz"), hot_path.read_turns
+    say(api, "I live in Lisbon.")
+
+    def overtaken(*given):
+        api.delete(f"memories/{memory['id']}")
+        return read_turns(*given)
+
+    monkeypatch.setattr(hot_path, "read_turns", overtaken)
+    assert "jazz" not in context(api)
+    assert previews(api, redis_client) == []
 
 
 def test_a_correction_holds_in_another_session(api):
