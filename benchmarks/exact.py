@@ -7,7 +7,7 @@ from profiles.models import Memory
 from profiles.policy.schema import Policy
 from profiles.recall.items import items_of
 from profiles.recall.queries import query_of
-from profiles.recall.relevance import Index
+from profiles.recall.table import Table
 from profiles.sealing import Keyring
 
 
@@ -16,5 +16,5 @@ def top_five(person: Person, query: str, policy: Policy) -> list[str]:
     for memory in memories:
         memory.offer = b""
     items = items_of(memories, policy, timezone.now())
-    scores = Index(items).relevance(query_of(query)) * [item.weight for item in items]
+    scores = Table.of(items).index.relevance(query_of(query)) * [item.weight for item in items]
     return [str(items[row].memory.id) for row in (-scores).argsort()[:5]]

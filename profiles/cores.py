@@ -65,8 +65,8 @@ def _place(core: int | None) -> None:
 
 
 def _confine(cores: set[int]) -> None:
-    # A sandbox may forbid it, or a container may have lost that core. It is only a hint.
-    with suppress(OSError):
+    # Only a hint: the system may lack it, a sandbox forbid it, or a container have lost the core.
+    with suppress(OSError, AttributeError):
         os.sched_setaffinity(0, cores)
 
 
@@ -80,9 +80,7 @@ def roam() -> None:
 
 
 # One for each other core. More would take turns in those cores' caches.
-HELPERS = ThreadPoolExecutor(
-    max(len(ALLOWED) - 1, 1), "helper", _confine if ALLOWED else None, (ALLOWED,)
-)
+HELPERS = ThreadPoolExecutor(max(len(ALLOWED) - 1, 1), "helper", _confine, (ALLOWED,))
 
 
 def aside(work: Callable[[*Given], Result], *given: *Given) -> Result:

@@ -139,7 +139,9 @@ def preview_slots(subject: Subject, project: Project, turns: list[Turn]) -> dict
     """Named by all that a preview rests on, so that none is used after any of it has changed."""
     basis = keyed_hash(subject.version, subject.consents, subject.sealed, project.policy_version)
     # An erasure redacts a turn by sealing it anew.
-    return {turn.id: f"preview:{turn.id}:{(turn.sealed[-8:] + basis[:8]).hex()}" for turn in turns}
+    return {
+        turn.id: f"preview:{turn.id}:{turn.sealed[-8:].hex()}:{basis[:8].hex()}" for turn in turns
+    }
 
 
 def preview(

@@ -96,7 +96,7 @@ class Keyring:
         opened = []
         for key_id, row in listed:
             if secret := self._secrets.get(key_id):
-                row.decode(ciphers.decrypt(secret, row.sealed[KEY_ID_SIZE:], row.binding))
+                row.decode(ciphers.decrypt(secret, bytes(row.sealed[KEY_ID_SIZE:]), row.binding))
                 opened.append(row)
         return opened
 

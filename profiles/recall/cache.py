@@ -55,7 +55,7 @@ class Kept:
 
     def __post_init__(self) -> None:
         self.version = self.stamp[0]
-        self.size = len(self.snapshot.items) + OVERHEAD
+        self.size = len(self.snapshot.table) + OVERHEAD
         self.expires_at = self.snapshot.expires_at
 
     def is_recent(self, policy: Policy, now: datetime) -> bool:
@@ -88,9 +88,9 @@ class Cache:
         """The stamp is read before the memories, so a race can only make it seem too old."""
         old = self.peek(subject_id)
         if old and old.is_recent(policy, now):
-            snapshot = snapshots.load(subject_id, policy, now, old.snapshot.items)
+            snapshot = snapshots.load(subject_id, policy, now, old.snapshot.table)
             kept = Kept(policy, old.loaded_at, stamp, snapshot)
-            if set(snapshot.items).issuperset(old.snapshot.items):
+            if snapshot.table.includes(old.snapshot.table):
                 kept.heard, kept.polished = old.heard, old.polished
         else:
             kept = Kept(policy, now, stamp, snapshots.load(subject_id, policy, now))

@@ -7,6 +7,7 @@ from profiles.recall.items import items_of
 from profiles.recall.portrait import Hit, Portrait, Viewpoint
 from profiles.recall.queries import Query
 from profiles.recall.reading import Reading
+from profiles.recall.table import Table
 from profiles.sealing import Keyring
 from profiles.vocabulary import GUESSES, Hold
 
@@ -26,7 +27,7 @@ def pending_guesses(
     waiting = waiting.filter(hold__in=[Hold.POOL, Hold.DOUBT]).exclude(id__in=reading.overlay.hides)
     items = items_of(Keyring().open_all(waiting), kept.policy, reading.now)
     return (
-        Portrait(kept.snapshot, items, kept.policy, viewpoint)
+        Portrait(kept.snapshot, Table.of(items), kept.policy, viewpoint)
         .rank(query, limit, cut_off, only)
         .hits
     )

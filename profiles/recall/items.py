@@ -13,7 +13,6 @@ from profiles.prepared import Row
 from profiles.recall import offers
 from profiles.recall.holdout import is_hard_limit
 from profiles.recall.weighing import weight_of
-from profiles.vocabulary import Lifetime
 
 # Whatever could close the quotation or the tag around a memory, or hide text from a reader.
 BREAKERS = re.compile(
@@ -35,14 +34,8 @@ def count_tokens(text: str) -> int:
 
 @dataclass(slots=True, eq=False)
 class Item:
-    """It repeats what a pass over thousands needs, as a model's attributes are slower to read."""
-
     memory: Memory
-    field: str
     offer: bytes
-    # Sure enough, and for every scene and agent.
-    is_for_all: bool
-    is_session_state: bool
     is_hard_limit: bool
     has_faded: bool
     # Before feedback.
@@ -57,15 +50,12 @@ class Item:
 
 
 def items_of(opened: Iterable[Memory], policy: Policy, now: datetime) -> list[Item]:
-    outdated_below, least = policy.limits.outdated_below, policy.recall.min_confidence
+    outdated_below = policy.limits.outdated_below
     return [
         Item(
             memory,
-            field := memory.field,
             offers.packed(memory.text, memory.offer),
-            memory.confidence >= least and not memory.scene and not memory.visible_to,
-            memory.lifetime == Lifetime.SESSION,
-            is_hard_limit(field, policy),
+            is_hard_limit(memory.field, policy),
             decay.has_faded(memory, left := decay.strength(memory, policy, now), outdated_below),
             weight_of(memory, left, policy, now),
         )

@@ -66,8 +66,12 @@ def rarity(term: str) -> float:
     return 1 if term.isalpha() or len(term) < 3 else 3
 
 
+def number_of(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
 def numbered(terms: Iterable[str]) -> Numbers:
-    return np.array([zlib.crc32(term.encode()) for term in terms], NUMBER)
+    return np.fromiter(map(number_of, terms), NUMBER)
 
 
 class Postings:

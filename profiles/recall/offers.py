@@ -5,11 +5,13 @@ Packed, it is a HEAD and then the numbers of the memory's keywords.
 
 import zlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from profiles.encoder.graph import Floats, quantise_rows
-from profiles.recall.keywords import Postings, numbered, terms_of
+from profiles.encoder.graph import quantise_rows
+from profiles.recall.keywords import numbered, terms_of
 from profiles.recall.network import OFFER_WIDTH
 from profiles.recall.ranker import edition, ranker
 
@@ -34,19 +36,8 @@ def packed(text: str, kept: bytes = b"") -> bytes:
     return head.tobytes() + numbered(sorted(terms_of(text))).tobytes()
 
 
-class Offers:
-    """Those of many memories. They stay in int8, which is quicker to gather and to keep."""
-
-    def __init__(self, offers: Sequence[bytes], fields: Sequence[str]) -> None:
-        size = HEAD.itemsize
-        heads = np.frombuffer(b"".join([offer[:size] for offer in offers]), HEAD)
-        self._values, self._scales = heads["values"], heads["scale"].copy()
-        self._field_rows = ranker().field_rows(fields)
-        self.keywords = Postings([offer[size:] for offer in offers])
-
-    def times(self, want: Floats) -> Floats:
-        """With what their fields add."""
-        # Unlike `@`, this makes no copy in floats first.
-        products: Floats = np.einsum("ij,j", self._values, want) * self._scales
-        products += (ranker().field_offers @ want).take(self._field_rows)
-        return products
+def unpacked(offers: Sequence[bytes]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Their HEADs, and the bytes of their keywords."""
+    size = HEAD.itemsize
+    heads = np.frombuffer(b"".join([offer[:size] for offer in offers]), HEAD)
+    return heads, np.array([offer[size:] for offer in offers], object)

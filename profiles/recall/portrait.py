@@ -19,8 +19,8 @@ from profiles.recall.directives import directives_for
 from profiles.recall.holdout import is_withheld
 from profiles.recall.items import Item
 from profiles.recall.queries import Query
-from profiles.recall.relevance import Index
 from profiles.recall.snapshots import Snapshot
+from profiles.recall.table import Table
 from profiles.recall.weighing import feedback_factor, net_feedback
 from profiles.vocabulary import Language, Lifetime, Polarity
 
@@ -40,25 +40,24 @@ class Viewpoint:
         in_scene = not self.scene or not memory.scene or memory.scene == self.scene
         return in_scene and may_see(memory.visible_to, self.agent)
 
-    def select(self, items: Iterable[Item], policy: Policy) -> list[Item]:
-        least = policy.recall.min_confidence
-        seen = [
-            item
-            for item in items
-            if item.is_for_all
-            or (self.sees(item.memory) and (item.memory.confidence >= least or item.is_hard_limit))
+    def select(self, table: Table, policy: Policy) -> Table:
+        least, columns = policy.recall.min_confidence, table.columns
+        (doubtful,) = (columns["is_confined"] | (columns["confidence"] < least)).nonzero()
+        seen = np.ones(len(table), bool)
+        seen[doubtful] = [
+            self.sees(item.memory) and (item.memory.confidence >= least or item.is_hard_limit)
+            for item in table.listed(doubtful)
         ]
         if self.withheld:
-            seen = [i for i in seen if not is_withheld(i.field, self.withheld, policy)]
-        if not self.scene:
-            return seen
-        # Of a single-valued field, a scene's own value outranks the general one.
-        own = {item.field for item in seen if item.memory.exclusive and item.memory.scene}
-        return [
-            item
-            for item in seen
-            if item.memory.scene or item.field not in own or item.is_session_state
-        ]
+            held = (f for f in table.field_versions if is_withheld(f, self.withheld, policy))
+            seen &= ~table.in_fields(held)
+        if self.scene:
+            # Of a single-valued field, a scene's own value outranks the general one.
+            confined = (item.memory for item in table.listed(seen & columns["is_confined"]))
+            rivals = seen & table.in_fields(m.field for m in confined if m.exclusive and m.scene)
+            general = (item.memory for item in table.listed(rivals))
+            seen[rivals] = [bool(m.scene) or m.lifetime == Lifetime.SESSION for m in general]
+        return table.where(seen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,18 +77,18 @@ class Portrait:
     """Shared between requests, like everything that it returns: never change any of it."""
 
     def __init__(
-        self, snapshot: Snapshot, items: Iterable[Item], policy: Policy, viewpoint: Viewpoint
+        self, snapshot: Snapshot, table: Table, policy: Policy, viewpoint: Viewpoint
     ) -> None:
         self.snapshot, self.policy, self.viewpoint = snapshot, policy, viewpoint
-        self.items = viewpoint.select(items, policy)
-        self.feedback = {
-            item: net_feedback(item.memory, snapshot.signals[item.memory.id])
-            for item in (self.items if snapshot.signals else ())
-            if item.memory.id in snapshot.signals
-        }
-        self.criticised = {item for item, net in self.feedback.items() if net < 0}
-        moved = {item: item.weight * feedback_factor(net) for item, net in self.feedback.items()}
-        self.weights = np.array([moved.get(item, item.weight) for item in self.items])
+        self.table = table = viewpoint.select(table, policy)
+        self.items: Sequence[Item] = table.items.tolist()
+        self.weights, self.criticised = table.columns["weight"].copy(), set[Item]()
+        for row in table.with_ids(snapshot.signals).nonzero()[0] if snapshot.signals else ():
+            item = self.items[row]
+            net = net_feedback(item.memory, snapshot.signals[item.memory.id])
+            self.weights[row] *= feedback_factor(net)
+            if net < 0:
+                self.criticised.add(item)
         self.limits, self.session, self.lasting = self._always_on()
 
     def rivals(self, memory: Memory) -> Sequence[Memory]:
@@ -97,10 +96,6 @@ class Portrait:
 
     def is_outdated(self, item: Item) -> bool:
         return item.has_faded or bool(self.rivals(item.memory))
-
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.items)
 
     def rank(
         self,
@@ -111,7 +106,7 @@ class Portrait:
     ) -> Ranking:
         if query is None or not self.items:
             return Ranking([], [])
-        relevance = self.index.relevance(query)
+        relevance = self.table.index.relevance(query)
         scores = relevance * self.weights
         if only:
             # From the top down, so that few memories need to be looked at.
@@ -128,16 +123,15 @@ class Portrait:
 
     @cached_property
     def defaults(self) -> dict[str, str]:
-        assumed = self.policy.cold_start.defaults
-        filled = {item.field for item in self.items if item.field in assumed} if assumed else ()
-        return {field: value for field, value in assumed.items() if field not in filled}
+        assumed = self.policy.cold_start.defaults.items()
+        return {field: value for field, value in assumed if field not in self.table.field_versions}
 
     @cached_property
     def onboarding(self) -> list[Json]:
-        cold_start = self.policy.cold_start
-        if max(len(self.snapshot.items), len(self.items)) >= cold_start.new_below_memories:
+        cold_start, stored = self.policy.cold_start, self.snapshot.table
+        if max(len(stored), len(self.items)) >= cold_start.new_below_memories:
             return []
-        filled = {item.field for item in [*self.snapshot.items, *self.items]}
+        filled = stored.field_versions | self.table.field_versions
         return [
             {"field": field, "text": wording.in_language(self.viewpoint.language)}
             for field, wording in cold_start.questions.items()
@@ -147,11 +141,8 @@ class Portrait:
     @cached_property
     def directives(self) -> list[str]:
         named = {c.field for each in self.policy.directives for c in (*each.when, *each.unless)}
-        current = [
-            item.memory
-            for item in self.items
-            if item.field in named and (item.is_hard_limit or not item.has_faded)
-        ]
+        items = self.table.listed(self.table.in_fields(named))
+        current = (item.memory for item in items if item.is_hard_limit or not item.has_faded)
         return directives_for(grouped(current), self.defaults, self.policy)
 
     @cached_property
@@ -166,7 +157,7 @@ class Portrait:
     @cached_property
     def fields(self) -> Json:
         """The always-on profile, by namespace and field."""
-        versions = self.snapshot.field_versions
+        versions = self.snapshot.table.field_versions
         shown = grouped(item.memory for item in [*self.session, *self.limits, *self.lasting])
         described = {
             field: self._field_json(field, memories) | {"version": versions.get(field, 0)}
@@ -193,15 +184,23 @@ class Portrait:
             "memory_ids": [memory.id for memory in memories],
         }
 
+    def _contenders(self, room: int) -> list[Item]:
+        """All that could be in the always-on profile, heaviest first."""
+        columns = self.table.columns
+        contends = columns["is_always_on"].copy()
+        competing = np.where(contends | columns["has_faded"], -1, self.weights)
+        contends[self.table.leaders(competing, max(room, 1))] = True
+        (rows,) = contends.nonzero()
+        return self.table.listed(rows[(-self.weights[rows]).argsort(kind="stable")])
+
     def _always_on(self) -> tuple[list[Item], list[Item], list[Item]]:
         """Hard limits, session state, and as much of the rest as the profile has room for."""
         limits, session, places = [], [], {}
         taken: dict[str, int] = defaultdict(int)
         room = self.policy.limits.max_profile_entries
-        for row in np.argsort(-self.weights, kind="stable").tolist():
-            item = self.items[row]
-            field = item.field
-            if item.is_session_state:
+        for item in self._contenders(room):
+            memory, field = item.memory, item.memory.field
+            if memory.lifetime == Lifetime.SESSION:
                 session.append(item)
             elif item.is_hard_limit:
                 limits.append(item)
@@ -211,7 +210,7 @@ class Portrait:
                 taken[field] += 1
                 is_basic = field.startswith("basic.")
                 places[item] = (
-                    bool(item.memory.sealed),
+                    bool(memory.sealed),
                     taken[field],
                     field == NOTE_FIELD,
                     not is_basic,

@@ -5,7 +5,6 @@ a memory becomes an offer, and their product says how far the one bears on the o
 """
 
 import zlib
-from collections.abc import Sequence
 from functools import cache
 from math import exp
 from pathlib import Path
@@ -52,9 +51,10 @@ class Ranker:
             self.dials = Dials(*saved["dials"].tolist())
             terms, worths = saved["common_terms"].tolist(), saved["common_worths"].tolist()
             self.common_terms: dict[str, float] = dict(zip(terms, worths, strict=True))
+            numbers = keywords.numbered(saved["fields"].tolist())
+            self._fields, offers = np.sort(numbers), saved["field_offers"][numbers.argsort()]
             # The last row is for any other field: its memories' words must do.
-            self.field_offers = np.pad(saved["field_offers"].astype(np.float32), ((0, 1), (0, 0)))
-            self._field_rows = {field: row for row, field in enumerate(saved["fields"].tolist())}
+            self.field_offers = np.pad(offers.astype(np.float32), ((0, 1), (0, 0)))
 
     def want(self, text: str, keyword_count: int) -> Want:
         outputs = self._read(text)[:WANT_WIDTH]
@@ -65,9 +65,10 @@ class Ranker:
     def offer(self, text: str) -> Floats:
         return self._read(text)[WANT_WIDTH:]
 
-    def field_rows(self, fields: Sequence[str]) -> NDArray[np.intp]:
-        """Their places in `field_offers`."""
-        return np.array([self._field_rows.get(field, -1) for field in fields], np.intp)
+    def field_rows(self, fields: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The places in `field_offers` of these `numbered` fields."""
+        rows = self._fields.searchsorted(fields)
+        return np.where(self._fields.take(rows, mode="clip") == fields, rows, -1)
 
     def _read(self, text: str) -> Floats:
         row = encoder().row(text, MOST_TOKENS)

@@ -14,6 +14,7 @@ from profiles.recall.context import Composer
 from profiles.recall.items import Item, items_of
 from profiles.recall.portrait import Json, Portrait, Viewpoint
 from profiles.recall.snapshots import open_evidence
+from profiles.recall.table import Table
 from profiles.recall.weighing import Signal
 
 Key = TypeVar("Key")
@@ -33,7 +34,8 @@ class View:
 
     def warm(self) -> None:
         """Work out now what the answer will need anyway."""
-        _ = self.profile, self.portrait.index, self.portrait.directives, self.portrait.onboarding
+        portrait = self.portrait
+        _ = self.profile, portrait.table.index, portrait.directives, portrait.onboarding
 
     def use_polished(self, summary: str) -> None:
         self.composer.polished = summary
@@ -54,11 +56,12 @@ class Reading:
         key = (viewpoint, unsaved, frozenset(overlay.hides))
         if view := kept.views.get(key):
             return view
-        items = kept.snapshot.items
+        table = kept.snapshot.table
         if overlay.hides:
-            items = [item for item in items if item.memory.id not in overlay.hides]
-        items = [*items_of(overlay.memories, kept.policy, self.now), *items]
-        view = View(Portrait(kept.snapshot, items, kept.policy, viewpoint), kept.version)
+            table = table.where(~table.with_ids(overlay.hides))
+        if overlay.memories:
+            table = Table.of(items_of(overlay.memories, kept.policy, self.now)) + table
+        view = View(Portrait(kept.snapshot, table, kept.policy, viewpoint), kept.version)
         return remember(kept.views, key, view, MOST_VIEWS)
 
     def last_verdict(self, session_lookup: bytes) -> Signal | None:

@@ -4,26 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from uuid import UUID
 
-from django.db.models import BinaryField, F, Q
+import numpy as np
+from django.db.models import Aggregate, BinaryField, F, Func, Q
 from django.db.models.functions import Substr
-from django.db.models.lookups import In
 
-from profiles.ciphers import NONCE_SIZE
 from profiles.models import Evidence, Feedback, Memory
 from profiles.models.memories import MemoryQuerySet
 from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, Row, columns_of, instance, slot
 from profiles.recall.items import Item, items_of
+from profiles.recall.table import EDITION_SIZE, NOTHING, Table, among
 from profiles.recall.weighing import Signal
 from profiles.sealing import KEY_ID_SIZE, Keyring
 from profiles.vectors import reembed_soon
 
-# Every change seals a memory anew, so its nonce names one version of one row.
-NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_SIZE, output_field=BinaryField())
+EDITION = Substr("sealed", KEY_ID_SIZE + 1, EDITION_SIZE, output_field=BinaryField())
 # What neither ranking nor an answer reads is left in the database.
 UNREAD = {"project_id", "session_id", "cleared", "rule_id", "extractor", "hidden_at"}
 UNREAD |= {"replaced_at", "confirmed_at", "valid_until"}
@@ -32,20 +30,32 @@ SHOWN = tuple(column for column in columns_of(Memory) if column not in UNREAD)
 FEW_QUOTES = 150
 
 
+class Listing(Aggregate):
+    """Ids and editions as one value, which arrives sooner than thousands of rows."""
+
+    template = "string_agg(%(expressions)s, ''::bytea)"
+    arg_joiner = " || "
+    output_field = BinaryField()
+    entry = np.dtype([("id", "V16"), ("edition", "i8")])
+
+
 def recallable() -> MemoryQuerySet:
     return Memory.objects.recallable().filter(subject=slot("subject"))
 
 
-def nonce_of(memory: Memory) -> bytes:
-    return bytes(memory.sealed[KEY_ID_SIZE : KEY_ID_SIZE + NONCE_SIZE])
-
-
 EVERY_MEMORY = Prepared(lambda: recallable().values_list(*SHOWN))
-EVERY_NONCE = Prepared(lambda: recallable().values_list(NONCE))
-BY_NONCE = Prepared(
+EVERY_EDITION = Prepared(
     lambda: (
         recallable()
-        .filter(In(NONCE, slot("some", "SELECT unnest(%s::bytea[])")))
+        .values("subject")
+        .annotate(all=Listing(Func("id", function="uuid_send"), EDITION))
+        .values_list("all")
+    )
+)
+SOME_MEMORIES = Prepared(
+    lambda: (
+        Memory.objects.recallable()
+        .filter(id__in=slot("some", "SELECT unnest(%s::uuid[])"))
         .values_list(*SHOWN)
     )
 )
@@ -75,7 +85,7 @@ SOME_EVIDENCE = Prepared(
 
 @dataclass(eq=False)
 class Snapshot:
-    items: list[Item] = field(default_factory=list)
+    table: Table = NOTHING
     # The keys of this version's memories, which also open their evidence.
     ring: Keyring = field(default_factory=Keyring)
     # An active memory's id -> the pending memories that contradict it.
@@ -85,45 +95,30 @@ class Snapshot:
     # A session's lookup -> the latest signal about one of its replies as a whole.
     verdicts: dict[bytes, Signal] = field(default_factory=dict)
 
-    @cached_property
-    def field_versions(self) -> dict[str, int]:
-        """The subject's version at each field's last change."""
-        versions: dict[str, int] = {}
-        for item in self.items:
-            if (version := item.memory.profile_version) > versions.get(item.field, 0):
-                versions[item.field] = version
-        return versions
-
     @property
     def expires_at(self) -> datetime | None:
-        rivals = (rival for each in self.rivals.values() for rival in each)
-        memories = [*(item.memory for item in self.items), *rivals]
+        passing = (item.memory for item in self.table.listed(self.table.columns["expires"]))
+        memories = [*passing, *(rival for each in self.rivals.values() for rival in each)]
         return min((memory.expires_at for memory in memories if memory.expires_at), default=None)
 
 
-def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] = ()) -> Snapshot:
+def load(subject_id: UUID, policy: Policy, now: datetime, known: Table | None = None) -> Snapshot:
     """Of the `known` items, those that are still current are not opened again."""
-    snapshot = Snapshot()
-    ring = snapshot.ring
+    ring = Keyring()
     if known:
-        by_nonce = {nonce_of(item.memory): item for item in known}
-        nonces = [nonce for (nonce,) in EVERY_NONCE.rows(subject=subject_id)]
-        snapshot.items = [by_nonce[nonce] for nonce in nonces if nonce in by_nonce]
-        new = [nonce for nonce in nonces if nonce not in by_nonce]
-        rows = BY_NONCE.rows(subject=subject_id, some=new) if new else []
+        kept, rows = changes_since(known, subject_id)
     else:
-        rows = EVERY_MEMORY.rows(subject=subject_id)
-    opened = ring.open_all(instance(Memory, row, SHOWN) for row in rows)
-    snapshot.items += (fresh := items_of(opened, policy, now))
+        kept, rows = NOTHING, EVERY_MEMORY.rows(subject=subject_id)
+    fresh = items_of(ring.open_all(instance(Memory, row, SHOWN) for row in rows), policy, now)
     # An offer that had to be made afresh is an earlier ranker's in the row.
     if any(item.offer is not item.memory.offer for item in fresh):
         reembed_soon(subject_id)
-    if not known and 0 < len(opened) < FEW_QUOTES:
+    if not known and 0 < len(fresh) < FEW_QUOTES:
         evidence = ALL_EVIDENCE.rows(subject=subject_id)
         if len(evidence) < FEW_QUOTES:
-            share_out(evidence, snapshot.items)
+            share_out(evidence, fresh)
     # One order however they were loaded, so that equal weights give the same context.
-    snapshot.items.sort(key=lambda item: item.memory.said_at, reverse=True)
+    snapshot = Snapshot((kept + Table.of(fresh)).newest_first(), ring)
     for row in RIVALS.rows(subject=subject_id):
         snapshot.rivals.setdefault(row[-1], []).extend(ring.open_all([instance(Memory, row)]))
     given = SIGNALS.rows(subject=subject_id, since=now - policy.limits.session_ttl)
@@ -133,6 +128,14 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Sequence[Item] 
         elif SIGNAL_WEIGHTS[name]:
             snapshot.verdicts[session_lookup] = Signal(name, at)
     return snapshot
+
+
+def changes_since(known: Table, subject_id: UUID) -> tuple[Table, list[Row]]:
+    """Those of the `known` that still hold, and the rows of all the others."""
+    listing = b"".join(row[0] for row in EVERY_EDITION.rows(subject=subject_id))
+    stored, held = np.frombuffer(listing, Listing.entry), known.columns["edition"]
+    new = [UUID(bytes=id_) for id_ in stored["id"][~among(stored["edition"], held)].tolist()]
+    return known.where(among(held, stored["edition"])), SOME_MEMORIES.rows(some=new) if new else []
 
 
 def share_out(evidence: Iterable[Row], items: Sequence[Item]) -> None:

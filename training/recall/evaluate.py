@@ -14,7 +14,7 @@ from profiles.models import Memory
 from profiles.policy.parsing import default_policy
 from profiles.recall.items import items_of
 from profiles.recall.queries import combined, hear, turns_of
-from profiles.recall.relevance import Index
+from profiles.recall.table import Table
 from profiles.vocabulary import HAN
 from training.recall.texts import Conversation
 
@@ -32,7 +32,7 @@ def report(held_out: Sequence[Conversation]) -> None:
             Memory(field=NOTE_FIELD, confidence=1, said_at=now).assign({"text": text})
             for text in each.memories
         ]
-        index = Index(items_of(notes, policy, now))
+        index = Table.of(items_of(notes, policy, now)).index
         for place, (turn, relevant) in enumerate(zip(each.turns, each.relevant, strict=True)):
             query = combined([heard(text) for text in turns_of(turn, each.turns[:place])])
             scores = index.relevance(query)

@@ -1,13 +1,16 @@
 """Nothing that a cache holds is served after it has stopped being true."""
 
+from random import Random
+
 import pytest
 from django.db import OperationalError
 
+from benchmarks.samples import Facts
 from profiles import consents
 from profiles.keystore.models import Key
 from profiles.projects import revoke_key
-from profiles.recall import answering, snapshots
-from profiles.recall.cache import CACHE
+from profiles.recall import answering, items, reading, snapshots
+from profiles.recall.cache import CACHE, Cache
 from tests.support.api import Api, ok
 
 
@@ -111,7 +114,7 @@ def test_the_cache_lets_go_of_what_was_deleted_without_another_recall(api, acme)
     api.delete(f"memories/{acme['id']}")
     CACHE.tidy()
     kept = CACHE.peek(subject_id)
-    assert [item.memory.value for item in kept.snapshot.items] == ["jazz"]
+    assert [item.memory.value for item in kept.snapshot.table.items] == ["jazz"]
     assert [kept.views, kept.presented, kept.heard] == [{}, {}, {}]
     ok(api.post("erasures", user_id="ada"))
     CACHE.tidy()
@@ -195,3 +198,27 @@ def test_a_waiting_turn_is_read_again_under_a_new_policy(api):
     assert "Acme" in everything(api)
     api.change_policy(lambda p: p["profile_schema"]["basic"]["employer"].update(high_impact=True))
     assert "Acme" not in everything(api)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cache_kept_up_through_changes_answers_as_an_empty_one_does(api, monkeypatch, seed):
+    # Age and use move weights without a change of version.
+    monkeypatch.setattr(items, "weight_of", lambda memory, *_: memory.confidence)
+    api.change_policy(lambda policy: policy["limits"].update(max_profile_entries=6))
+    random, facts = Random(seed), Facts(seed).profile(40)
+    for fact in random.sample(facts, 16):
+        given = random.choice([{}, {}, {"scene": "work"}, {"visible_to": ["chef"]}])
+        api.write(fact.field, fact.value, **given)
+        memory, change = random.choice(api.memories()), random.random()
+        if change < 0.2:
+            api.delete(f"memories/{memory['id']}")
+        elif change < 0.4:
+            about = {"recall_id": api.recall("hello")["id"], "memory_id": memory["id"]}
+            ok(api.post("feedback", signal="unhelpful", **about))
+        asked = random.choice([{}, {"scene": "work"}, {"scene": "home", "agent": "chef"}])
+        kept_up = api.recall(fact.text, limit=100, min_relevance=0, **asked)
+        with monkeypatch.context() as patch:
+            for module in (answering, reading):
+                patch.setattr(module, "CACHE", Cache())
+            afresh = api.recall(fact.text, limit=100, min_relevance=0, **asked)
+        assert kept_up == afresh | {"id": kept_up["id"], "questions": kept_up["questions"]}
