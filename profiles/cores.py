@@ -75,7 +75,7 @@ def is_home() -> bool:
 
 
 def roam() -> None:
-    """For work that can use a core of its own, or that starts threads, which inherit their core."""
+    """For longer work that lets go of the interpreter, and so can use a core of its own."""
     _place(None)
 
 

@@ -23,9 +23,11 @@ def redis_client() -> redis.Redis:
     return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1)
 
 
-def send(task: str, *ids: object, queue: str = "default") -> bool:
+def send(task: str, *ids: object, queue: str = "default", delay: float | None = None) -> bool:
     try:
-        current_app.send_task(task, [str(each) for each in ids], queue=queue, retry=False)
+        current_app.send_task(
+            task, [str(each) for each in ids], queue=queue, countdown=delay, retry=False
+        )
     except (OperationalError, redis.RedisError):
         logger.warning("The broker is unreachable; a sweep will send %s later", task)
         return False
@@ -36,11 +38,11 @@ def send_on_commit(task: str, *ids: object, queue: str = "default") -> None:
     transaction.on_commit(partial(send, task, *ids, queue=queue))
 
 
-def send_once(task: str, subject_id: UUID) -> None:
+def send_once(task: str, subject_id: UUID, delay: float | None = None) -> None:
     """Unless it is on its way for this subject already. The task must begin with `arrived`."""
     with suppress(redis.RedisError):
         is_first = redis_client().set(sent_key(task, subject_id), 1, nx=True, ex=RESEND_AFTER)
-        if is_first and not send(task, subject_id):
+        if is_first and not send(task, subject_id, delay=delay):
             arrived(task, subject_id)
 
 

@@ -30,6 +30,9 @@ from profiles.models.subjects import subject_lookup
 from profiles.sealing import Keyring, destroy_keys
 from profiles.vocabulary import LIVE, Hold, Status
 
+# In seconds. A host that recalls straight after sending would otherwise race the worker.
+READ_AHEAD_DELAY = 0.3
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -82,7 +85,8 @@ class Edit:
     def read_ahead(self) -> None:
         """Have a worker preview the turns that wait for their batch, so that no recall has to."""
         if self.subject.due_at and self.subject.due_at > self.now:
-            transaction.on_commit(partial(send_once, "profiles.tasks.read_ahead", self.subject.id))
+            task = "profiles.tasks.read_ahead"
+            transaction.on_commit(partial(send_once, task, self.subject.id, READ_AHEAD_DELAY))
 
     def add(
         self,

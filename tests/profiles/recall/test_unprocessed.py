@@ -50,7 +50,9 @@ def reading_ahead(monkeypatch, django_capture_on_commit_callbacks):
     @contextmanager
     def working():
         with monkeypatch.context() as patch:
-            patch.setattr(dispatch, "send", lambda name, id_: app.tasks[name](str(id_)) or True)
+            patch.setattr(
+                dispatch, "send", lambda name, id_, **_: app.tasks[name](str(id_)) or True
+            )
             with django_capture_on_commit_callbacks(execute=True):
                 yield
         monkeypatch.setattr(hot_path, "read_turns", lambda *_: pytest.fail("It was read again"))
