@@ -151,5 +151,8 @@ def open_evidence(ring: Keyring, items: Sequence[Item]) -> list[list[Evidence]]:
     """Each item's, oldest first."""
     if lacking := [item for item in items if item.evidence is None and item.memory.sealed]:
         share_out(SOME_EVIDENCE.rows(some=[item.memory.id for item in lacking]), lacking)
-    opened = (ring.open_all(instance(Evidence, row) for row in i.evidence or ()) for i in items)
-    return [sorted(evidence, key=lambda each: each.said_at) for evidence in opened]
+    opened = ring.open_all(instance(Evidence, row) for i in items for row in i.evidence or ())
+    found: dict[UUID, list[Evidence]] = defaultdict(list)
+    for each in sorted(opened, key=lambda each: each.said_at):
+        found[each.memory_id].append(each)
+    return [found[item.memory.id] for item in items]
