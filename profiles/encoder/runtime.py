@@ -86,7 +86,7 @@ class Encoder:
         return ids
 
     def row(self, text: str, most_tokens: int) -> list[int]:
-        return [START, *self.token_ids(text)[: most_tokens - 2], END]
+        return framed(self.token_ids(text), most_tokens)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text, from its first MAX_TOKENS tokens."""
@@ -99,6 +99,10 @@ class Encoder:
                 vectors[index] = row[:length].sum(axis=0)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
+
+
+def framed(token_ids: Sequence[int], most_tokens: int) -> list[int]:
+    return [START, *token_ids[: most_tokens - 2], END]
 
 
 def batches(rows: Sequence[Sequence[int]], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:

@@ -124,10 +124,8 @@ def prepare(
     now, turns = timezone.now(), turns_of(ask.query, ask.history)
     if subject is None or not any(turns):
         return read(subject, project, ask.session_id, now), None
-    is_ready = CACHE.current(subject, project.policy, now) and not hot_path.has_overlay(
-        subject, now
-    )
-    if is_ready or cores.is_home():
+    is_cached = CACHE.current(subject, project.policy, now)
+    if cores.is_home() or (is_cached and not hot_path.has_overlay(subject, now)):
         reading = read(subject, project, ask.session_id, now)
         heard = hear_once(turns, reading.kept.heard)
     else:

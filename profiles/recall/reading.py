@@ -9,6 +9,7 @@ from typing import TypeVar
 from profiles import hot_path
 from profiles.models import Project, Subject
 from profiles.presenting import memory_json
+from profiles.previews import reread
 from profiles.recall.cache import CACHE, Kept, stamp_of
 from profiles.recall.context import Composer
 from profiles.recall.items import Item, items_of
@@ -93,7 +94,7 @@ def read(
         overlay = hot_path.overlay_for(subject, project, session_id)
         if subject.due_at:
             # Turns that were no longer queued have been written since the row was read.
-            subject = hot_path.reread(subject)
+            subject = reread(subject)
     if subject is None:
         return Reading(Kept(policy, now), now)
     kept = CACHE.current(subject, policy, now)

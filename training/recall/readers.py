@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from profiles.encoder.download import ensure_encoder
-from profiles.encoder.runtime import END, PADDING, START, batches, encoder
+from profiles.encoder.runtime import PADDING, batches, encoder, framed
 from profiles.recall.network import TOPIC_WIDTH
 from profiles.recall.ranker import MOST_TOKENS
 from training.model import Model, half_precision
@@ -119,4 +119,4 @@ class Pupil(Reader):
 def rows_of(texts: Sequence[str]) -> list[list[int]]:
     """As `Encoder.row` gives them, but on every core."""
     pieces = encoder().tokenizer.encode(list(texts), num_threads=-1)
-    return [[START, *ids[: MOST_TOKENS - 2], END] for ids in pieces]
+    return [framed(ids, MOST_TOKENS) for ids in pieces]

@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from memsteward.celery import app
-from profiles import dispatch, hot_path, session_state
+from profiles import dispatch, previews, session_state
 from profiles.candidates import Candidate
 from profiles.extraction.local import LocalExtractor
 from profiles.models import Memory
@@ -34,8 +34,8 @@ def test_a_fact_is_in_the_context_at_once_and_once_only_after_the_worker(api, sa
 
 
 def test_each_waiting_turn_is_read_once(api, monkeypatch):
-    read, read_turns = [], hot_path.read_turns
-    monkeypatch.setattr(hot_path, "read_turns", lambda *a: read.extend(a[2]) or read_turns(*a))
+    read, read_turns = [], previews.read_turns
+    monkeypatch.setattr(previews, "read_turns", lambda *a: read.extend(a[2]) or read_turns(*a))
     for turn in ("I live in Lisbon.", "I love jazz."):
         say(api, turn)
         context(api)
@@ -55,13 +55,13 @@ def reading_ahead(monkeypatch, django_capture_on_commit_callbacks):
             )
             with django_capture_on_commit_callbacks(execute=True):
                 yield
-        monkeypatch.setattr(hot_path, "read_turns", lambda *_: pytest.fail("It was read again"))
+        monkeypatch.setattr(previews, "read_turns", lambda *_: pytest.fail("It was read again"))
         monkeypatch.setattr(ranker(), "offer", lambda _: pytest.fail("Its offer was made again"))
 
     return working
 
 
-def previews(api, redis_client):
+def kept_in_redis(api, redis_client):
     return redis_client.hkeys(session_state.redis_key(api.subject().id))
 
 
@@ -93,20 +93,20 @@ def test_it_does_not_read_ahead(api, reading_ahead, redis_client, clock, why):
         api.delete(f"memories/{memory['id']}")
     with reading_ahead():
         say(api, "I live in Lisbon.")
-    assert previews(api, redis_client) == []
+    assert kept_in_redis(api, redis_client) == []
 
 
 def test_a_preview_that_a_deletion_overtook_is_not_kept(api, redis_client, monkeypatch):
-    memory, read_turns = api.write("preference.media", "jazz"), hot_path.read_turns
+    memory, read_turns = api.write("preference.media", "jazz"), previews.read_turns
     say(api, "I live in Lisbon.")
 
     def overtaken(*given):
         api.delete(f"memories/{memory['id']}")
         return read_turns(*given)
 
-    monkeypatch.setattr(hot_path, "read_turns", overtaken)
+    monkeypatch.setattr(previews, "read_turns", overtaken)
     assert "jazz" not in context(api)
-    assert previews(api, redis_client) == []
+    assert kept_in_redis(api, redis_client) == []
 
 
 def test_a_correction_holds_in_another_session(api):
