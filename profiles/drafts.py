@@ -12,7 +12,7 @@ from profiles.judging import Judge
 from profiles.models import Memory
 from profiles.neighbours import Neighbourhood
 from profiles.session_state import Entry, for_session
-from profiles.vocabulary import LIVE, OWN_WORD, Lifetime, Status
+from profiles.vocabulary import LIVE, OWN_WORD, Lifetime, Status, normalised
 
 Stored = Callable[[Memory, vectors.Vector], Neighbourhood]
 
@@ -44,13 +44,21 @@ def current(entries: list[Entry]) -> tuple[list[Memory], set[UUID]]:
     overlaid: set[UUID] = set()
     for entry in sorted(entries, key=lambda entry: entry.memory.said_at):
         memory = entry.memory
-        single = memory.exclusive and memory.status == Status.ACTIVE
-        latest[(memory.field, memory.scene) if single else memory.id] = memory
+        latest[place_of(memory)] = memory
         overlaid.update(entry.overlays)
         overlaid.discard(memory.id)
     memories = [memory for memory in latest.values() if memory.id not in overlaid]
     # A new version of a stored memory stands in for it.
     return memories, overlaid | {entry.memory.id for entry in entries}
+
+
+def place_of(memory: Memory) -> object:
+    """Of the memories in one place, only the latest holds."""
+    if memory.exclusive and memory.status == Status.ACTIVE:
+        return memory.field, memory.scene
+    if memory.lifetime == Lifetime.SESSION:
+        return memory.field, memory.scene, normalised(memory.value)
+    return memory.id
 
 
 class Drafter(Judge):

@@ -13,12 +13,19 @@ from profiles.extraction.local import local_extractor
 from profiles.intake.processing import process_queue
 from profiles.intake.sessions import find_session
 from profiles.models import Memory, Project, Recall, Session, Subject
-from profiles.prepared import Prepared, instances, slot
+from profiles.prepared import Prepared, instance, instances, slot
 from profiles.previews import SUBJECT_IN_PROJECT, preview, queued_turns
 from profiles.screen import MEDICAL
 from profiles.sealing import Keyring
-from profiles.vocabulary import Lifetime, Polarity, Status
+from profiles.session_state import HELD, SAID, Entry, of_kind
+from profiles.vocabulary import Hold, Lifetime, Polarity, Status
 
+CORRECTABLE = ("field", "polarity", "language", "scene", "visible_to", "sensitivity")
+AWAITING_CONSENT = Prepared(
+    lambda: Memory.objects.pending().filter(
+        hold=Hold.CONSENT, id__in=slot("some", "SELECT unnest(%s::uuid[])")
+    )
+)
 RECALLED_SINCE = Prepared(
     lambda: Recall.objects.filter(subject=slot("subject"), at__gt=slot("since")).values("id")[:1]
 )
@@ -65,9 +72,7 @@ def overlay_for(subject: Subject, project: Project, session_id: str | None) -> O
         # A request to forget is carried out for real, so that it holds in every session.
         process_queue(subject.id, local_extractor())
         previewed, slots = [], session_state.load(ring, subject.id)
-    said = [
-        entry for name, entries in slots.items() if name.startswith("said:") for entry in entries
-    ]
+    said = of_kind(slots, SAID) + still_held(ring, of_kind(slots, HELD))
     entries = [entry for entry in said + previewed if entry.memory.status_at(now) == Status.ACTIVE]
     if any(entry.memory.lifetime == Lifetime.SESSION for entry in entries):
         session = find_session(subject, session_id, now, policy.limits.session_gap)
@@ -76,6 +81,18 @@ def overlay_for(subject: Subject, project: Project, session_id: str | None) -> O
     if AVOID_FIELD in policy.fields:
         memories = without_reasons(memories, subject)
     return Overlay(memories, hides)
+
+
+def still_held(ring: Keyring, entries: list[Entry]) -> list[Entry]:
+    """Each in the words that its memory has now, unless that has been settled since."""
+    rows = AWAITING_CONSENT.rows(some=[each.overlays[0] for each in entries]) if entries else []
+    stored = {memory.id: memory for memory in ring.open_all(instance(Memory, row) for row in rows)}
+    held = [entry for entry in entries if entry.overlays[0] in stored]
+    for entry in held:
+        memory = stored[entry.overlays[0]]
+        entry.memory.assign(memory.content | {name: getattr(memory, name) for name in CORRECTABLE})
+        entry.memory.offer = memory.offer
+    return held
 
 
 def without_reasons(memories: list[Memory], subject: Subject) -> list[Memory]:

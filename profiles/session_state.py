@@ -4,7 +4,7 @@ A subject has one hash. Losing it loses nothing lasting, so a Redis outage is lo
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
@@ -23,6 +23,10 @@ from profiles.sealing import KeyDestroyed, Keyring, day_key
 from profiles.vocabulary import Lifetime, Status, normalised
 
 logger = logging.getLogger(__name__)
+
+# How slots' names begin. A HELD entry lets its session use the memory that it overlays, which
+# waits for consent.
+SAID, HELD = "said:", "held:"
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def for_session(claim: Memory, ttl: timedelta) -> Memory:
     return copy(claim).assign(state | {"valid_until": ends_at, "expires_at": ends_at})
 
 
-def remember(edit: Edit, claim: Memory, overlaid: Sequence[Memory]) -> None:
+def remember(edit: Edit, claim: Memory, overlaid: Sequence[Memory], kind: str = SAID) -> None:
     ttl, subject = edit.policy.limits.session_ttl, edit.subject
     ends_at = claim.said_at + ttl
     if ends_at <= edit.now:
@@ -60,7 +64,7 @@ def remember(edit: Edit, claim: Memory, overlaid: Sequence[Memory]) -> None:
     # One slot for each thing said, so that a retried or repeated write adds nothing.
     slot = keyed_hash(claim.session_id, claim.field, normalised(claim.value)).hex()
     entry = Entry(for_session(claim, ttl), tuple(memory.id for memory in overlaid))
-    put(edit.ring, subject.id, f"said:{slot}", [entry], day=edit.now, ttl=ttl)
+    put(edit.ring, subject.id, kind + slot, [entry], day=edit.now, ttl=ttl)
     subject.session_state_until = max(ends_at, subject.session_state_until or ends_at)
 
 
@@ -93,6 +97,10 @@ def load(ring: Keyring, subject_id: UUID) -> dict[str, list[Entry]]:
                 rows = orjson.loads(ring.open_bytes(sealed, f"{key}:".encode() + slot))
                 slots[slot.decode()] = [as_entry(subject_id, *row) for row in rows]
     return slots
+
+
+def of_kind(slots: Mapping[str, list[Entry]], kind: str) -> list[Entry]:
+    return [entry for name, entries in slots.items() if name.startswith(kind) for entry in entries]
 
 
 def as_row(entry: Entry) -> list[object]:

@@ -52,7 +52,7 @@ class Writer(Judge):
             follow_up(edit, memory, placement)
         add_evidence(edit, memory, candidate.quote, decision.claim.source, self.origin)
         if is_usable_in_session(memory):
-            session_state.remember(edit, decision.claim, ())
+            session_state.remember(edit, decision.claim, [memory], session_state.HELD)
         return None
 
 

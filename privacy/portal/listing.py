@@ -142,5 +142,5 @@ def passing_state(subject: Subject) -> list[Memory]:
     if not subject.session_state_until or subject.session_state_until <= now:
         return []
     slots = session_state.load(Keyring(), subject.id)
-    said = (entry.memory for slot in slots if slot.startswith("said:") for entry in slots[slot])
+    said = (entry.memory for entry in session_state.of_kind(slots, session_state.SAID))
     return [memory for memory in said if memory.status_at(now) == Status.ACTIVE]

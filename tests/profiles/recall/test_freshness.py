@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError
 
 from benchmarks.samples import Facts
-from profiles import consents
+from profiles import consents, decisions
 from profiles.keystore.models import Key
 from profiles.projects import revoke_key
 from profiles.recall import answering, items, reading, snapshots
@@ -222,3 +222,24 @@ def test_a_cache_kept_up_through_changes_answers_as_an_empty_one_does(api, monke
                 patch.setattr(module, "CACHE", Cache())
             afresh = api.recall(fact.text, limit=100, min_relevance=0, **asked)
         assert kept_up == afresh | {"id": kept_up["id"], "questions": kept_up["questions"]}
+
+
+@pytest.mark.parametrize("then", ["corrected", "consented and corrected", "consented", "rejected"])
+def test_a_sessions_copy_of_what_waits_for_consent_follows_its_memory(api, then):
+    memory = api.write("basic.health", "asthma", session_id="s1")
+
+    def told():
+        context = api.recall("my health", session_id="s1", min_relevance=0)["context"]
+        return context.count("asthma"), context.count("eczema")
+
+    assert (memory["hold"], told()) == ("consent", (1, 0))
+    if "consented" in then:
+        with api.editing() as edit:
+            consents.grant(edit, ["health"])
+    if "corrected" in then:
+        version = api.memory(memory)["version"]
+        ok(api.patch(f"memories/{memory['id']}", value="eczema", version=version))
+    if then == "rejected":
+        with api.editing() as edit:
+            decisions.reject(edit, edit.memory(memory["id"]), "wrong")
+    assert told() == {"consented": (1, 0), "rejected": (0, 0)}.get(then, (0, 1))

@@ -220,3 +220,9 @@ def test_recall_goes_on_without_redis(api, monkeypatch):
 
     monkeypatch.setattr(session_state, "redis_client", unreachable)
     assert all(word in context(api) for word in ("Lisbon", "jazz"))
+
+
+def test_what_awaits_consent_is_told_once_however_often_it_is_said(api):
+    api.say("I have asthma.", session_id="s1")
+    say(api, "By the way, I have asthma.")
+    assert context(api).count("asthma") == 1
