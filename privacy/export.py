@@ -36,7 +36,9 @@ def export_subject(subject: Subject) -> dict[str, Any]:
         "user_id": ring.open(subject).user_id,
         "consents": subject.consents,
         "memories": memories_json(memories, policy),
-        "session_state": [memory_json(e.memory, policy) for each in slots.values() for e in each],
+        "session_state": [
+            memory_json(e.memory, policy) for e in session_state.of_kind(slots, session_state.SAID)
+        ],
         "records": {
             str(entry.model._meta.model_name): records(ring, entry, ids)
             for entry in catalogue.owned()

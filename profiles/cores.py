@@ -1,4 +1,4 @@
-"""While API calls overlap, keep their Python on one core and their networks on the others.
+"""While API calls overlap, keep their Python on one core and let their networks use any.
 
 Only one thread runs Python at a time, so a second core adds nothing to it. But the kernel wakes
 each thread on whichever core is idle, and then every hand-over pays for a wake-up and cold caches.

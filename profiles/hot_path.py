@@ -12,9 +12,9 @@ from profiles.drafts import current
 from profiles.extraction.local import local_extractor
 from profiles.intake.processing import process_queue
 from profiles.intake.sessions import find_session
-from profiles.models import Memory, Project, Recall, Session, Subject
-from profiles.prepared import Prepared, instance, instances, slot
-from profiles.previews import SUBJECT_IN_PROJECT, preview, queued_turns
+from profiles.models import Memory, Project, Session, Subject
+from profiles.prepared import Prepared, instance, slot
+from profiles.previews import preview, queued_turns
 from profiles.screen import MEDICAL
 from profiles.sealing import Keyring
 from profiles.session_state import HELD, SAID, Entry, of_kind
@@ -26,9 +26,6 @@ AWAITING_CONSENT = Prepared(
         hold=Hold.CONSENT, id__in=slot("some", "SELECT unnest(%s::uuid[])")
     )
 )
-RECALLED_SINCE = Prepared(
-    lambda: Recall.objects.filter(subject=slot("subject"), at__gt=slot("since")).values("id")[:1]
-)
 
 
 @dataclass(frozen=True)
@@ -37,25 +34,14 @@ class Overlay:
     memories: list[Memory] = field(default_factory=list)
     # Stored memories that these replace or stand in for.
     hides: set[UUID] = field(default_factory=set)
+    # Of the subject that it was worked out for.
+    version: int = 0
 
 
 def has_overlay(subject: Subject, now: datetime) -> bool:
     """False for most recalls, and known from the subject's row alone."""
     until = subject.session_state_until
     return subject.due_at is not None or (until is not None and until > now)
-
-
-def read_ahead(subject_id: UUID) -> None:
-    """Only for a user in mid-conversation, whose next recall would do the same work."""
-    for row in SUBJECT_IN_PROJECT.rows(id=subject_id):
-        subject, project = instances(row, Subject, Project)
-        now = timezone.now()
-        since, is_waiting = now - project.policy.limits.session_gap, (subject.due_at or now) > now
-        # An erasure may be under way, and should find no new copy of what it is removing.
-        if subject.forgot_at and subject.forgot_at > since:
-            return
-        if is_waiting and RECALLED_SINCE.rows(subject=subject.id, since=since):
-            overlay_for(subject, project, None)
 
 
 def overlay_for(subject: Subject, project: Project, session_id: str | None) -> Overlay:
@@ -80,7 +66,7 @@ def overlay_for(subject: Subject, project: Project, session_id: str | None) -> O
     memories, hides = current(entries)
     if AVOID_FIELD in policy.fields:
         memories = without_reasons(memories, subject)
-    return Overlay(memories, hides)
+    return Overlay(memories, hides, subject.version)
 
 
 def still_held(ring: Keyring, entries: list[Entry]) -> list[Entry]:

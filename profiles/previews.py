@@ -12,11 +12,12 @@ from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Standing
 from profiles.intake.crashes import SUSPECT_FROM
 from profiles.intake.reading import origin_of, read_turns
-from profiles.models import Intake, Project, Session, Subject, Turn
+from profiles.models import Intake, Project, Recall, Session, Subject, Turn
 from profiles.neighbours import neighbours
+from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, instance, instances, slot
 from profiles.sealing import Keyring
-from profiles.session_state import Entry
+from profiles.session_state import PREVIEW, Entry
 
 # The newest unprocessed turns that one recall will read.
 PREVIEW_TURNS = 20
@@ -35,6 +36,9 @@ QUEUED_TURNS = Prepared(
 )
 SUBJECT_IN_PROJECT = Prepared(
     lambda: Subject.objects.in_use().filter(id=slot("id")).select_related("project")
+)
+RECALLED_SINCE = Prepared(
+    lambda: Recall.objects.filter(subject=slot("subject"), at__gt=slot("since")).values("id")[:1]
 )
 
 
@@ -55,7 +59,7 @@ def preview_slots(subject: Subject, project: Project, turns: list[Turn]) -> dict
     basis = keyed_hash(subject.version, subject.consents, subject.sealed, project.policy_version)
     # An erasure redacts a turn by sealing it anew.
     return {
-        turn.id: f"preview:{turn.id}:{turn.sealed[-8:].hex()}:{basis[:8].hex()}" for turn in turns
+        turn.id: f"{PREVIEW}{turn.id}:{turn.sealed[-8:].hex()}:{basis[:8].hex()}" for turn in turns
     }
 
 
@@ -69,25 +73,54 @@ def preview(
     """Run the local extractor and the gate on each turn, once. None if one asks to forget."""
     policy, slot_of = project.policy, preview_slots(subject, project, turns)
     session_state.drop(
-        subject.id, [s for s in slots if s.startswith("preview:") and s not in slot_of.values()]
+        subject.id, [s for s in slots if s.startswith(PREVIEW) and s not in slot_of.values()]
     )
     known = [entry for turn in turns for entry in slots.get(slot_of[turn.id], [])]
     unread = ring.open_all(turn for turn in turns if slot_of[turn.id] not in slots)
     if not unread:
         return known
-    extractor = local_extractor()
+    try:
+        return read_into_slots(ring, subject, policy, unread, known, slot_of)
+    finally:
+        if (latest := reread(subject)) is None or latest.version != subject.version:
+            # An erasure that came meanwhile may have cleared Redis already.
+            session_state.drop(subject.id, [slot_of[turn.id] for turn in unread])
+
+
+def read_into_slots(
+    ring: Keyring,
+    subject: Subject,
+    policy: Policy,
+    turns: list[Turn],
+    known: list[Entry],
+    slot_of: dict[UUID, str],
+) -> list[Entry] | None:
+    extractor, ttl = local_extractor(), policy.limits.session_ttl
     standing = Standing.of(ring.open(subject), policy, timezone.now())
     stored = partial(neighbours, ring, policy=policy)
     draft = Draft(standing, subject.id, stored, known, partial(tombstones.erased_since, subject))
-    for turn, candidates in read_turns(ring, subject, unread, extractor, policy):
+    for turn, candidates in read_turns(ring, subject, turns, extractor, policy):
         if any(map(forgetting.is_request, candidates)):
             return None
-        before = len(draft.entries)
+        before, name = len(draft.entries), slot_of[turn.id]
         draft.consider(candidates, origin_of(turn, extractor))
-        ttl = policy.limits.session_ttl
-        new = draft.entries[before:]
-        session_state.put(ring, subject.id, slot_of[turn.id], new, day=turn.received_at, ttl=ttl)
-    if (latest := reread(subject)) is None or latest.version != subject.version:
-        # An erasure that came meanwhile may have cleared Redis already.
-        session_state.drop(subject.id, [slot_of[turn.id] for turn in unread])
+        new, day = draft.entries[before:], turn.received_at
+        if not session_state.put(ring, subject.id, name, new, day=day, ttl=ttl, replace=False):
+            # Another process was first, and later turns' previews may point to its ids.
+            draft.entries[before:] = session_state.load(ring, subject.id).get(name, new)
     return draft.entries
+
+
+def read_ahead(subject_id: UUID) -> None:
+    """Only for a user in mid-conversation, whose next recall would do the same work."""
+    rows = SUBJECT_IN_PROJECT.rows(id=subject_id)
+    if not rows:
+        return
+    (subject, project), now = instances(rows[0], Subject, Project), timezone.now()
+    since, is_waiting = now - project.policy.limits.session_gap, (subject.due_at or now) > now
+    # An erasure may be under way, and should find no new copy of what it is removing.
+    if subject.use_paused or (subject.forgot_at and subject.forgot_at > since):
+        return
+    if is_waiting and RECALLED_SINCE.rows(subject=subject.id, since=since):
+        ring, turns = Keyring(), queued_turns(subject)
+        preview(ring, subject, project, turns, session_state.load(ring, subject.id))

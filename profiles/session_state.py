@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 # How slots' names begin. A HELD entry lets its session use the memory that it overlays, which
 # waits for consent.
-SAID, HELD = "said:", "held:"
+SAID, HELD, PREVIEW = "said:", "held:", "preview:"
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,19 @@ def put(
     *,
     day: datetime,
     ttl: timedelta,
-) -> None:
+    replace: bool = True,
+) -> bool:
+    """Returns whether the slot now holds these; an outage counts as yes."""
     key = redis_key(subject_id)
     clear = orjson.dumps([as_row(entry) for entry in entries])
     sealed = ring.seal_bytes(subject_id, day_key(day), clear, f"{key}:{slot}".encode())
     with surviving_outage():
         both = redis_client().pipeline()
-        both.hset(key, mapping={slot: sealed})
+        (both.hset if replace else both.hsetnx)(key, slot, sealed)  # type: ignore[arg-type]
         both.expire(key, ttl)
-        both.execute()
+        was_empty = both.execute()[0]
+        return bool(replace or was_empty)
+    return True
 
 
 def load(ring: Keyring, subject_id: UUID) -> dict[str, list[Entry]]:
@@ -120,7 +124,7 @@ def as_entry(
     session_id: str | None,
     state: dict[str, Any],
     overlays: list[str],
-    offer: str,
+    offer: str = "",
 ) -> Entry:
     memory = Memory(id=UUID(id_), subject_id=subject_id).assign(state)
     memory.offer = bytes.fromhex(offer)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from celery import shared_task
 
-from profiles import hot_path, lifecycle, outbox, reembedding, reevaluation, retention
+from profiles import lifecycle, outbox, previews, reembedding, reevaluation, retention
 from profiles.dispatch import arrived, send
 from profiles.extraction.local import local_extractor
 from profiles.intake import processing, queue, reconciliation
@@ -34,7 +34,7 @@ def process_intakes(subject_id: str) -> None:
 @shared_task(time_limit=1800)
 def read_ahead(subject_id: str) -> None:
     arrived(read_ahead.name, UUID(subject_id))
-    hot_path.read_ahead(UUID(subject_id))
+    previews.read_ahead(UUID(subject_id))
 
 
 @shared_task

@@ -100,7 +100,8 @@ def reinforcement(match: Match, claim: Memory, policy: Policy) -> dict[str, Any]
             changes |= {"valid_until": renewed, "lifetime": claim.lifetime}
     if claim.metadata:
         changes["metadata"] = memory.metadata | claim.metadata
-    if memory.visible_to:
+    # Only a program may open a memory to more agents; the user's saying it again does not.
+    if memory.visible_to and (claim.visible_to or not claim.extractor):
         agents = {*memory.visible_to, *claim.visible_to} if claim.visible_to else ()
         changes["visible_to"] = sorted(agents)
     # The pool counts sightings instead, and sets the confidence when it promotes.

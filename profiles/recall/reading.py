@@ -54,7 +54,7 @@ class Reading:
     def view(self, viewpoint: Viewpoint) -> View:
         kept, overlay = self.kept, self.overlay
         unsaved = frozenset((m.id, m.said_at, m.text) for m in overlay.memories)
-        key = (viewpoint, unsaved, frozenset(overlay.hides))
+        key = (viewpoint, unsaved, frozenset(overlay.hides), bool(unsaved) and overlay.version)
         if view := kept.views.get(key):
             return view
         table = kept.snapshot.table

@@ -16,12 +16,12 @@ from profiles.models.recalls import SIGNAL_WEIGHTS
 from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, Row, columns_of, instance, slot
 from profiles.recall.items import Item, items_of
-from profiles.recall.table import EDITION_SIZE, NOTHING, Table, among
+from profiles.recall.table import NONCE_START, NOTHING, Table, among
 from profiles.recall.weighing import Signal
 from profiles.sealing import KEY_ID_SIZE, Keyring
 from profiles.vectors import reembed_soon
 
-EDITION = Substr("sealed", KEY_ID_SIZE + 1, EDITION_SIZE, output_field=BinaryField())
+NONCE = Substr("sealed", KEY_ID_SIZE + 1, NONCE_START, output_field=BinaryField())
 # What neither ranking nor an answer reads is left in the database.
 UNREAD = {"project_id", "session_id", "cleared", "rule_id", "extractor", "hidden_at"}
 UNREAD |= {"replaced_at", "confirmed_at", "valid_until"}
@@ -31,12 +31,12 @@ FEW_QUOTES = 150
 
 
 class Listing(Aggregate):
-    """Ids and editions as one value, which arrives sooner than thousands of rows."""
+    """Ids and nonces as one value, which arrives sooner than thousands of rows."""
 
     template = "string_agg(%(expressions)s, ''::bytea)"
     arg_joiner = " || "
     output_field = BinaryField()
-    entry = np.dtype([("id", "V16"), ("edition", "i8")])
+    entry = np.dtype([("id", "V16"), ("nonce", "i8")])
 
 
 def recallable() -> MemoryQuerySet:
@@ -44,11 +44,11 @@ def recallable() -> MemoryQuerySet:
 
 
 EVERY_MEMORY = Prepared(lambda: recallable().values_list(*SHOWN))
-EVERY_EDITION = Prepared(
+EVERY_NONCE = Prepared(
     lambda: (
         recallable()
         .values("subject")
-        .annotate(all=Listing(Func("id", function="uuid_send"), EDITION))
+        .annotate(all=Listing(Func("id", function="uuid_send"), NONCE))
         .values_list("all")
     )
 )
@@ -132,10 +132,10 @@ def load(subject_id: UUID, policy: Policy, now: datetime, known: Table | None = 
 
 def changes_since(known: Table, subject_id: UUID) -> tuple[Table, list[Row]]:
     """Those of the `known` that still hold, and the rows of all the others."""
-    listing = b"".join(row[0] for row in EVERY_EDITION.rows(subject=subject_id))
-    stored, held = np.frombuffer(listing, Listing.entry), known.columns["edition"]
-    new = [UUID(bytes=id_) for id_ in stored["id"][~among(stored["edition"], held)].tolist()]
-    return known.where(among(held, stored["edition"])), SOME_MEMORIES.rows(some=new) if new else []
+    listing = b"".join(row[0] for row in EVERY_NONCE.rows(subject=subject_id))
+    stored, held = np.frombuffer(listing, Listing.entry), known.columns["nonce"]
+    new = [UUID(bytes=id_) for id_ in stored["id"][~among(stored["nonce"], held)].tolist()]
+    return known.where(among(held, stored["nonce"])), SOME_MEMORIES.rows(some=new) if new else []
 
 
 def share_out(evidence: Iterable[Row], items: Sequence[Item]) -> None:

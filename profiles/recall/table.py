@@ -21,11 +21,11 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
 # Every change seals a memory anew, so the start of its nonce names one version of one row.
-EDITION_SIZE = 8
+NONCE_START = 8
 COLUMNS = np.dtype(
     [
         ("id", "i8"),
-        ("edition", "i8"),
+        ("nonce", "i8"),
         ("field", "i8"),
         ("profile_version", "i8"),
         ("said_at", "f8"),
@@ -42,12 +42,12 @@ COLUMNS = np.dtype(
 )
 
 
-def columns_of(item: Item) -> tuple[object, ...]:
+def row_of(item: Item) -> tuple[object, ...]:
     memory = item.memory
     return (
         hash(memory.id),
         int.from_bytes(
-            memory.sealed[KEY_ID_SIZE : KEY_ID_SIZE + EDITION_SIZE], sys.byteorder, signed=True
+            memory.sealed[KEY_ID_SIZE : KEY_ID_SIZE + NONCE_START], sys.byteorder, signed=True
         ),
         number_of(memory.field),
         memory.profile_version,
@@ -72,7 +72,7 @@ class Table:
 
     @classmethod
     def of(cls, items: Sequence[Item]) -> Self:
-        columns = np.array([columns_of(item) for item in items], COLUMNS)
+        columns = np.array([row_of(item) for item in items], COLUMNS)
         packed = [item.offer for item in items]
         return cls(np.fromiter(items, object, len(items)), columns, *offers.unpacked(packed))
 
@@ -103,7 +103,7 @@ class Table:
         return self.take((-self.columns["said_at"]).argsort(kind="stable"))
 
     def includes(self, other: "Table") -> bool:
-        return bool(among(other.columns["edition"], self.columns["edition"]).all())
+        return bool(among(other.columns["nonce"], self.columns["nonce"]).all())
 
     def with_ids(self, ids: Iterable[UUID]) -> Mask:
         return among(self.columns["id"], np.fromiter(map(hash, ids), np.int64))

@@ -6,6 +6,7 @@ import pytest
 import redis
 
 from memsteward.celery import app
+from privacy.export import export_subject
 from profiles import dispatch, previews, session_state
 from profiles.candidates import Candidate
 from profiles.extraction.local import LocalExtractor
@@ -107,6 +108,62 @@ def test_a_preview_that_a_deletion_overtook_is_not_kept(api, redis_client, monke
     monkeypatch.setattr(previews, "read_turns", overtaken)
     assert "jazz" not in context(api)
     assert kept_in_redis(api, redis_client) == []
+
+
+def test_a_slow_preview_does_not_undo_a_later_turns(api, monkeypatch):
+    read_turns = previews.read_turns
+    say(api, "I'm vegetarian.")
+
+    def overtaken(*given):
+        monkeypatch.setattr(previews, "read_turns", read_turns)
+        say(api, "I'm not vegetarian any more.")
+        context(api)
+        return read_turns(*given)
+
+    monkeypatch.setattr(previews, "read_turns", overtaken)
+    context(api)
+    assert api.recall("dinner?")["directives"] == []
+
+
+def test_a_preview_that_a_correction_overtook_serves_no_later_recall(api, monkeypatch):
+    api.say("I work at Acme.", session_id="s0")
+    (memory,), put = api.memories(), session_state.put
+    say(api, "I work at Acme.")
+
+    def overtaken(*given, **options):
+        monkeypatch.setattr(session_state, "put", put)
+        ok(api.patch(f"memories/{memory['id']}", metadata={"tag": 1}, version=memory["version"]))
+        return put(*given, **options)
+
+    monkeypatch.setattr(session_state, "put", overtaken)
+    context(api)
+    assert api.recall("where do I work")["memories"][0]["metadata"] == {"tag": 1}
+
+
+def test_reading_ahead_leaves_a_request_to_forget_to_the_next_recall(api):
+    api.write("preference.media", "jazz")
+    context(api)
+    say(api, "Forget that I like jazz.")
+    previews.read_ahead(api.subject().id)
+    assert api.values() == ["jazz"]
+    assert "jazz" not in context(api)
+
+
+def test_an_export_lists_no_preview_as_session_state(api):
+    api.say("I'm feeling really sad today.", session_id="s1")
+    say(api, "I work at Acme.")
+    assert "Acme" in context(api)
+    state = export_subject(api.subject())["session_state"]
+    assert [memory["field"] for memory in state] == ["state.mood"]
+
+
+def test_saying_it_again_does_not_open_a_memory_to_other_agents(api):
+    api.write("basic.employer", "Acme", visible_to=["hr"])
+    say(api, "I work at Acme.")
+    for _ in range(2):
+        told = ["Acme" in api.recall("my job", agent=name)["context"] for name in ("hr", "chef")]
+        assert told == [True, False]
+        run_worker()
 
 
 def test_a_correction_holds_in_another_session(api):
