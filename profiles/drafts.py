@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from profiles import vectors
 from profiles.candidates import Candidate
+from profiles.claim_ids import claim_id
 from profiles.gate.placement import is_usable_in_session, placed_state
 from profiles.gate.terms import Decision, Origin, Standing, Verdict
-from profiles.judging import Judge
+from profiles.judging import Embeddings, Judge
 from profiles.models import Memory
-from profiles.neighbours import Neighbourhood
+from profiles.neighbours import RELATED_FROM, Neighbourhood
 from profiles.session_state import Entry, for_session
 from profiles.vocabulary import LIVE, OWN_WORD, Lifetime, Status, normalised
 
@@ -26,6 +27,7 @@ class Draft:
     stored: Stored = lambda claim, vector: Neighbourhood([], 0)
     entries: list[Entry] = field(default_factory=list)
     erased_since: Callable[[Memory], bool] = lambda claim: False
+    embeddings: Embeddings = field(default_factory=dict)
 
     def consider(
         self, candidates: list[Candidate], origin: Origin
@@ -63,15 +65,19 @@ def place_of(memory: Memory) -> object:
 
 class Drafter(Judge):
     def __init__(self, draft: Draft, origin: Origin) -> None:
-        super().__init__(draft.standing, draft.subject_id, origin)
+        super().__init__(draft.standing, draft.subject_id, origin, draft.embeddings)
         self.draft = draft
 
     def erased_since(self, claim: Memory) -> bool:
         return self.draft.erased_since(claim)
 
     def neighbourhood(self, claim: Memory) -> Neighbourhood:
-        near = self.draft.stored(claim, self.vector(claim))
-        unsaved, replaced = self.draft.lasting()
+        vector = self.vector(claim)
+        near, (unsaved, replaced) = self.draft.stored(claim, vector), self.draft.lasting()
+        # Only those that would be its neighbours if they were stored.
+        unsaved = [
+            m for m in unsaved if m.field == claim.field or self.vector(m) @ vector > RELATED_FROM
+        ]
         stored = [
             memory
             for memory in near.nearest_first
@@ -94,4 +100,5 @@ class Drafter(Judge):
         entries.append(Entry(memory, tuple(old.id for old in placement.supersedes)))
         # Until the worker opens a conflict, its newer side would otherwise go unheard.
         if is_usable_in_session(memory) or (placement.conflicts and memory.source in OWN_WORD):
-            entries.append(Entry(for_session(decision.claim, ttl).assign({"id": uuid4()})))
+            copy_id = claim_id(decision.claim.id, "session")
+            entries.append(Entry(for_session(decision.claim, ttl).assign({"id": copy_id})))

@@ -1,11 +1,13 @@
 """Take one message's candidates through the screen, the matcher and the gate."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from profiles import vectors
 from profiles.candidates import Candidate
+from profiles.claim_ids import claim_id
 from profiles.encoder.runtime import encoder
 from profiles.gate.claims import as_claim
 from profiles.gate.decision import decide, refusal
@@ -48,8 +50,13 @@ class Judge:
         policy = self.standing.policy
         screened = [pair for c in candidates for pair in screen(c, self.origin, self.standing)]
         screened.sort(key=lambda pair: not policy.spec(pair[0].field).hard_limit)
+        times: Counter[object] = Counter()
         for candidate, rule in screened:
-            yield candidate, as_claim(candidate, self.origin, rule, policy, self.subject_id)
+            claim = as_claim(candidate, self.origin, rule, policy, self.subject_id)
+            if self.origin.is_queued and self.origin.turn_id:
+                times[said := (claim.field, claim.text)] += 1
+                claim.id = claim_id(self.origin.turn_id, *said, times[said])
+            yield candidate, claim
 
     def judge(self, candidate: Candidate, claim: Memory, earlier: Sequence[Decision]) -> Decision:
         activated = (d.claim.field for d in earlier if d.verdict == Verdict.ACTIVATED)

@@ -8,6 +8,7 @@ from profiles.extraction.pairs import relate
 from profiles.gate.terms import Match
 from profiles.models import Memory
 from profiles.policy.schema import Policy
+from profiles.recall.keywords import terms_of
 from profiles.vocabulary import Lifetime, Polarity, Relation, normalised
 
 # The pair model reads only the nearest few: each one more is a chance to retire a true memory.
@@ -43,6 +44,9 @@ def find_matches(
         modelled.get(other.id) or Match(other, ruled[other.id] or Relation.COEXIST)
         for other in others
     ]
+    if any(match.relation == Relation.CHANGE and match.sure for match in matches):
+        # It is known what the claim replaces, so a hunch about another field must not hold it up.
+        matches = [m for m in matches if m.sure or m.memory.field == claim.field]
     # An exact repeat is a better home for the claim than one that the model takes for one.
     return sorted(matches, key=lambda match: match.memory.id in modelled)
 
@@ -96,6 +100,14 @@ def corrected(claim: Memory, others: Sequence[Memory]) -> dict[UUID, Relation]:
     return {max(earlier, key=lambda m: m.said_at).id: Relation.CHANGE} if earlier else {}
 
 
+def may_change(claim: Memory, other: Memory, probability: float, policy: Policy) -> bool:
+    """A hunch from another field casts no doubt on a dislike or limit that it does not name."""
+    rules_out = other.polarity == Polarity.NEGATIVE or policy.spec(other.field).hard_limit
+    is_apart = claim.field != other.field and terms_of(other.value).isdisjoint(terms_of(claim.text))
+    least = SURE if rules_out and is_apart else LIKELY
+    return probability >= least and not is_passing(claim, other)
+
+
 def by_model(
     claim: Memory, other: Memory, relation: Relation, probability: float, policy: Policy
 ) -> Match:
@@ -107,7 +119,7 @@ def by_model(
             mergeable = mergeable and normalised(claim.value) in normalised(other.text)
         if mergeable and not policy.spec(claim.field).high_impact:
             return Match(other, relation)
-    elif relation == Relation.CHANGE and probability >= LIKELY and not is_passing(claim, other):
+    elif relation == Relation.CHANGE and may_change(claim, other, probability, policy):
         guarded = policy.spec(other.field).hard_limit and claim.field != other.field
         sure = shares_slot(claim, other) or (probability >= SURE and not guarded)
         return Match(other, relation, sure)

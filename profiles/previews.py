@@ -1,5 +1,6 @@
 """What waiting turns will come to, worked out ahead of their batch and kept as session state."""
 
+from collections.abc import Iterable
 from functools import partial
 from uuid import UUID
 
@@ -7,10 +8,12 @@ from django.utils import timezone
 
 from profiles import forgetting, session_state, tombstones
 from profiles.ciphers import keyed_hash
+from profiles.claim_ids import turn_id_range
 from profiles.drafts import Draft
 from profiles.extraction.local import local_extractor
 from profiles.gate.terms import Standing
 from profiles.intake.crashes import SUSPECT_FROM
+from profiles.intake.processing import process_queue
 from profiles.intake.reading import origin_of, read_turns
 from profiles.models import Intake, Project, Recall, Session, Subject, Turn
 from profiles.neighbours import neighbours
@@ -39,6 +42,14 @@ SUBJECT_IN_PROJECT = Prepared(
 )
 RECALLED_SINCE = Prepared(
     lambda: Recall.objects.filter(subject=slot("subject"), at__gt=slot("since")).values("id")[:1]
+)
+WAITING_IN_RANGE = Prepared(
+    lambda: Turn.objects.filter(
+        id__gte=slot("first"),
+        id__lte=slot("last"),
+        intake__project=slot("project"),
+        intake__status=Intake.Status.QUEUED,
+    ).values_list("subject")
 )
 
 
@@ -102,12 +113,10 @@ def read_into_slots(
     for turn, candidates in read_turns(ring, subject, turns, extractor, policy):
         if any(map(forgetting.is_request, candidates)):
             return None
-        before, name = len(draft.entries), slot_of[turn.id]
+        before = len(draft.entries)
         draft.consider(candidates, origin_of(turn, extractor))
-        new, day = draft.entries[before:], turn.received_at
-        if not session_state.put(ring, subject.id, name, new, day=day, ttl=ttl, replace=False):
-            # Another process was first, and later turns' previews may point to its ids.
-            draft.entries[before:] = session_state.load(ring, subject.id).get(name, new)
+        new = draft.entries[before:]
+        session_state.put(ring, subject.id, slot_of[turn.id], new, day=turn.received_at, ttl=ttl)
     return draft.entries
 
 
@@ -124,3 +133,10 @@ def read_ahead(subject_id: UUID) -> None:
     if is_waiting and RECALLED_SINCE.rows(subject=subject.id, since=since):
         ring, turns = Keyring(), queued_turns(subject)
         preview(ring, subject, project, turns, session_state.load(ring, subject.id))
+
+
+def write_previewed(project_id: UUID, memory_ids: Iterable[UUID]) -> None:
+    """Call it before looking memories up by id: recall gives out ids that have no row yet."""
+    for first, last in map(turn_id_range, memory_ids):
+        for (subject_id,) in WAITING_IN_RANGE.rows(project=project_id, first=first, last=last):
+            process_queue(subject_id, local_extractor())

@@ -76,19 +76,15 @@ def put(
     *,
     day: datetime,
     ttl: timedelta,
-    replace: bool = True,
-) -> bool:
-    """Returns whether the slot now holds these; an outage counts as yes."""
+) -> None:
     key = redis_key(subject_id)
     clear = orjson.dumps([as_row(entry) for entry in entries])
     sealed = ring.seal_bytes(subject_id, day_key(day), clear, f"{key}:{slot}".encode())
     with surviving_outage():
         both = redis_client().pipeline()
-        (both.hset if replace else both.hsetnx)(key, slot, sealed)  # type: ignore[arg-type]
+        both.hset(key, mapping={slot: sealed})
         both.expire(key, ttl)
-        was_empty = both.execute()[0]
-        return bool(replace or was_empty)
-    return True
+        both.execute()
 
 
 def load(ring: Keyring, subject_id: UUID) -> dict[str, list[Entry]]:

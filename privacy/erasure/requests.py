@@ -28,6 +28,7 @@ from profiles.intake.processing import process_queue
 from profiles.intake.sessions import session_lookup
 from profiles.models import Memory, Project, Session, Subject, Tombstone
 from profiles.models.subjects import subject_lookup
+from profiles.previews import write_previewed
 
 __all__ = ["EVERYTHING", "Channel", "Kind", "Scope", "change_consents", "request_erasure"]
 
@@ -44,6 +45,8 @@ def request_erasure(
     **columns: Any,
 ) -> Erasure:
     """Use has stopped when this returns; the intent is in the ledger once that is committed."""
+    if scope.kind == Kind.MEMORY:
+        write_previewed(project.id, scope.ids)
     erasure = draft(project, user, scope, actor=actor, channel=channel, **columns)
     if scope.kind in (Kind.FIELD, Kind.CATEGORY):
         # Only reading them tells whether queued turns hold something in scope.

@@ -27,6 +27,7 @@ from profiles.errors import Gone
 from profiles.forgetting import delete_memories
 from profiles.models import ApiKey, Change, Memory
 from profiles.presenting import changes_json, decided_json, memories_json
+from profiles.previews import write_previewed
 from profiles.statements import Statement, write_statement
 from profiles.vocabulary import MAX_MEMORY_LENGTH, Lifetime, Polarity, Source, Status
 
@@ -140,6 +141,7 @@ class MemoryList(ApiView):
 
 class OneMemory(ApiView):
     def memory(self, memory_id: UUID) -> Memory:
+        write_previewed(self.project.id, [memory_id])
         return get_object_or_404(Memory.objects.visible(), project=self.project, id=memory_id)
 
 

@@ -23,6 +23,8 @@ class Origin:
     said_at: datetime
     session: Session | None = None
     turn_id: UUID | None = None
+    # The turn has not been written yet, so its claims take their ids from it.
+    is_queued: bool = False
     speaker: str = "user"
     extractor: str = ""
     event_type: str = ""

@@ -11,7 +11,7 @@ from profiles.extraction.episodes import with_episodes
 from profiles.extraction.interface import Extractor, Utterance
 from profiles.gate.terms import Origin
 from profiles.intake.events import event_candidates
-from profiles.models import Subject, Turn
+from profiles.models import Intake, Subject, Turn
 from profiles.policy.schema import Policy
 from profiles.prepared import Prepared, instance, slot
 from profiles.sealing import Keyring
@@ -89,6 +89,7 @@ def origin_of(turn: Turn, extractor: Extractor) -> Origin:
         said_at=turn.local_time,
         session=turn.session,
         turn_id=turn.id,
+        is_queued=turn.intake.status == Intake.Status.QUEUED,
         speaker=turn.role,
         extractor="" if is_event else extractor.version,
         event_type=turn.content["type"] if is_event else "",

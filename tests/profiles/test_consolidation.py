@@ -205,3 +205,18 @@ def test_a_user_is_not_merged_into_themselves_or_into_two_accounts(api):
     assert api.post("users/merge", user_id="guest", into="guest").status_code == 422
     ok(api.post("users/merge", user_id="guest", into="ada"))
     assert api.post("users/merge", user_id="guest", into="eve").status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("turns", "directives"),
+    [
+        (["I'm allergic to peanuts.", "I'm a vegetarian.", "I'm not vegetarian any more."], []),
+        (["我从不吃香菜。", "我吃素。"], ["exclude_meat"]),
+    ],
+)
+def test_a_diet_contradicts_no_unrelated_food(api, turns, directives):
+    for number, turn in enumerate(turns):
+        api.say(turn, session_id=f"s{number}")
+    answer = api.recall("dinner?")
+    assert answer["directives"] == directives
+    assert "conflict" not in [question["kind"] for question in answer["questions"]]

@@ -17,6 +17,7 @@ from profiles.gate.terms import Verdict
 from profiles.models import Change, Memory
 from profiles.models.memories import MemoryQuerySet
 from profiles.presenting import Json, conflict_partners, decided_json, memory_json
+from profiles.previews import write_previewed
 from profiles.recall.answering import Ask, recall_for
 from profiles.sealing import Keyring
 from profiles.statements import Statement, write_statement
@@ -60,6 +61,7 @@ def within_reach(token: McpToken, memories: MemoryQuerySet) -> MemoryQuerySet:
 
 
 def named(token: McpToken, memory_id: UUID) -> Memory:
+    write_previewed(token.subject.project_id, [memory_id])
     found = Keyring().open_all(within_reach(token, Memory.objects.live()).filter(id=memory_id))
     if not found:
         raise Gone

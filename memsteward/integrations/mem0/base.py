@@ -16,6 +16,7 @@ from profiles.api.problems import handle_exception
 from profiles.errors import Gone
 from profiles.models import ApiKey, Memory
 from profiles.presenting import Json
+from profiles.previews import write_previewed
 
 Scope = ApiKey.Scope
 OWNERS = ("user_id", *ENTITIES)
@@ -68,6 +69,7 @@ class Mem0View(ApiView):
         return {name: value for name, value in self.request.data.items() if value is not None}
 
     def memory(self, memory_id: str) -> Memory:
+        write_previewed(self.project.id, [as_uuid(memory_id)])
         theirs = Memory.objects.visible().filter(project=self.project)
         if found := theirs.filter(id=as_uuid(memory_id)).first():
             return found

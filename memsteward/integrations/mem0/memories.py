@@ -31,6 +31,7 @@ from profiles.errors import Gone
 from profiles.forgetting import delete_memories
 from profiles.models import Change, Memory
 from profiles.presenting import Json, changes_json, memories_json, user_ids
+from profiles.previews import write_previewed
 from profiles.vocabulary import Status
 
 MAX_BATCH = 1000
@@ -125,6 +126,7 @@ class Batch(Mem0View):
 
     def named_in(self, entries: Sequence[Json]) -> list[Memory]:
         ids = [as_uuid(entry["memory_id"]) for entry in entries]
+        write_previewed(self.project.id, ids)
         found = Memory.objects.visible().filter(project=self.project).in_bulk(ids)
         if missing := [memory_id for memory_id in ids if memory_id not in found]:
             raise s.ValidationError({"memories": [f"{missing[0]} is unknown; nothing was done."]})

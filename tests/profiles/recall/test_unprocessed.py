@@ -11,9 +11,10 @@ from profiles import dispatch, previews, session_state
 from profiles.candidates import Candidate
 from profiles.extraction.local import LocalExtractor
 from profiles.models import Memory
+from profiles.projects import ensure_project
 from profiles.recall.ranker import ranker
 from profiles.vocabulary import Lifetime, Polarity
-from tests.support.api import ok, run_worker
+from tests.support.api import Api, ok, run_worker
 
 
 def say(api, *turns, session_id="s1"):
@@ -164,6 +165,54 @@ def test_saying_it_again_does_not_open_a_memory_to_other_agents(api):
         told = ["Acme" in api.recall("my job", agent=name)["context"] for name in ("hr", "chef")]
         assert told == [True, False]
         run_worker()
+
+
+@pytest.fixture
+def hiking(api):
+    """As recall gives it, before it has a row."""
+    say(api, "I love hiking.")
+    (memory,) = api.recall("hiking")["memories"]
+    assert not Memory.objects.exists()
+    return memory
+
+
+def test_a_waiting_memory_keeps_its_id_and_a_complaint_about_it(api, hiking):
+    about = {"recall_id": api.recall("hiking")["id"], "memory_id": hiking["id"]}
+    ok(api.post("feedback", signal="unhelpful", **about))
+    for _ in range(2):
+        (memory,) = api.recall("hiking")["memories"]
+        assert memory["id"] == hiking["id"]
+        assert memory["score"] < 0.75 * hiking["score"]
+        run_worker()
+
+
+def test_a_waiting_memory_can_be_corrected(api, hiking):
+    ok(api.patch(f"memories/{hiking['id']}", value="rowing", version=hiking["version"]))
+    assert api.values() == ["rowing"]
+
+
+@pytest.mark.parametrize("how", ["delete", "erasure"])
+def test_a_waiting_memory_can_be_erased(api, hiking, how):
+    if how == "delete":
+        assert api.delete(f"memories/{hiking['id']}").status_code == 204
+    else:
+        asked = api.post("erasures", user_id="ada", scope="memory", memory_ids=[hiking["id"]])
+        assert ok(asked)["matched"]
+    for _ in range(2):
+        assert "hiking" not in context(api)
+        run_worker()
+
+
+def test_another_project_cannot_reach_a_waiting_memory(hiking):
+    assert Api(ensure_project("Other")).delete(f"memories/{hiking['id']}").status_code == 404
+    assert not Memory.objects.exists()
+
+
+def test_a_waiting_change_is_not_held_up_by_an_unrelated_waiting_fact(api):
+    api.say("I live in Leeds.", session_id="s0")
+    say(api, "I love hiking.", "I moved to York.")
+    told = context(api, "s2")
+    assert ("York" in told, "Leeds" in told) == (True, False)
 
 
 def test_a_correction_holds_in_another_session(api):
