@@ -4,7 +4,6 @@ import logging
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache, partial
-from uuid import UUID
 
 import redis
 from celery import current_app
@@ -38,18 +37,18 @@ def send_on_commit(task: str, *ids: object, queue: str = "default") -> None:
     transaction.on_commit(partial(send, task, *ids, queue=queue))
 
 
-def send_once(task: str, subject_id: UUID, delay: float | None = None) -> None:
-    """Unless it is on its way for this subject already. The task must begin with `arrived`."""
+def send_once(task: str, *ids: object, delay: float | None = None) -> None:
+    """Unless it is on its way with these ids already. The task must begin with `arrived`."""
     with suppress(redis.RedisError):
-        is_first = redis_client().set(sent_key(task, subject_id), 1, nx=True, ex=RESEND_AFTER)
-        if is_first and not send(task, subject_id, delay=delay):
-            arrived(task, subject_id)
+        is_first = redis_client().set(sent_key(task, *ids), 1, nx=True, ex=RESEND_AFTER)
+        if is_first and not send(task, *ids, delay=delay):
+            arrived(task, *ids)
 
 
-def arrived(task: str, subject_id: UUID) -> None:
+def arrived(task: str, *ids: object) -> None:
     with suppress(redis.RedisError):
-        redis_client().delete(sent_key(task, subject_id))
+        redis_client().delete(sent_key(task, *ids))
 
 
-def sent_key(task: str, subject_id: UUID) -> str:
-    return f"sent:{task}:{subject_id}"
+def sent_key(task: str, *ids: object) -> str:
+    return ":".join(map(str, ("sent", task, *ids)))

@@ -86,7 +86,7 @@ class Edit:
         """Have a worker preview the turns that wait for their batch, so that no recall has to."""
         if self.subject.due_at and self.subject.due_at > self.now:
             task = "profiles.tasks.read_ahead"
-            transaction.on_commit(partial(send_once, task, self.subject.id, READ_AHEAD_DELAY))
+            transaction.on_commit(partial(send_once, task, self.subject.id, delay=READ_AHEAD_DELAY))
 
     def add(
         self,

@@ -25,7 +25,7 @@ SWEEPS: dict[str, Callable[[UUID | None], UUID | None]] = {
 # A batch that hangs is killed, and then counts as a crash.
 @shared_task(time_limit=1800)
 def process_intakes(subject_id: str) -> None:
-    arrived(process_intakes.name, UUID(subject_id))
+    arrived(process_intakes.name, subject_id)
     # The rest goes to the back of the queue, so that one long import holds nobody up.
     if processing.work_on(UUID(subject_id)):
         queue.dispatch(UUID(subject_id))
@@ -33,7 +33,7 @@ def process_intakes(subject_id: str) -> None:
 
 @shared_task(time_limit=1800)
 def read_ahead(subject_id: str) -> None:
-    arrived(read_ahead.name, UUID(subject_id))
+    arrived(read_ahead.name, subject_id)
     previews.read_ahead(UUID(subject_id))
 
 

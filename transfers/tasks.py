@@ -1,12 +1,10 @@
 """Celery's entry points. Each takes ids only, and can run twice."""
 
-from contextlib import suppress
 
-import redis
 from celery import shared_task
 
 from profiles import locks
-from profiles.dispatch import redis_client
+from profiles.dispatch import arrived
 from transfers import dispatch, holdings, jobs
 from transfers.models import Import
 
@@ -14,8 +12,7 @@ from transfers.models import Import
 @shared_task
 def advance_imports() -> None:
     """All imports share one worker process, and go to the back of the queue after every turn."""
-    with suppress(redis.RedisError):
-        redis_client().delete(dispatch.SENT)
+    arrived(advance_imports.name)
     with locks.holding("imports", wait=False) as free:
         has_more = free and any(map(advance, in_turn()))
     if has_more:
