@@ -1,6 +1,5 @@
 """Celery's entry points. Each takes ids only, and can run twice."""
 
-
 from celery import shared_task
 
 from profiles import locks
