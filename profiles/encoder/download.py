@@ -23,7 +23,7 @@ FILES = ("tokenizer.json", "model.safetensors")
 WORD_TABLE = "embeddings.word_embeddings.weight"
 WORD_TABLE_SHAPE = (250_037, 384)
 # Rename this whenever the compiled files change.
-COMPILED = "encoder-int8-v3"
+COMPILED = "encoder-int8-v4"
 
 
 class EncoderUnavailable(Exception):

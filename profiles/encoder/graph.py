@@ -15,11 +15,16 @@ WIDTH = 384
 HEADS = 12
 EPSILON = 1e-12
 LAYERS = 12
+# An x86 processor without VNNI adds two products of a byte and a weight in 16 bits. Weights of
+# seven bits cannot overflow that, so every processor uses its fastest kernel for the same sums.
+LARGEST_WEIGHT = 63
+# Over 1, as the spreads that weights foretell fall short of those seen on text.
+EVENING_POWER = 1.25
 
 
-def quantise_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+def quantise_rows(matrix: Floats, largest: int = 127) -> tuple[NDArray[np.int8], Floats]:
     """Return int8 rows, and the scale that restores each."""
-    scales = (np.abs(matrix).max(axis=1).clip(min=1e-12) / 127).astype(np.float32)
+    scales = (np.abs(matrix).max(axis=1).clip(min=1e-12) / largest).astype(np.float32)
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
 
 
@@ -29,15 +34,10 @@ def build_graph(weights: Weights, layers: int = LAYERS, *, quantised: bool = Tru
     return graph.of_words(graph.states(layers))
 
 
-def largest_product() -> bytes:
-    """A model of one quantised layer of ones, which drives int8 arithmetic to its limit."""
-    ones = {"ones.weight": np.ones((WIDTH, WIDTH), "f"), "ones.bias": np.zeros(WIDTH, "f")}
-    graph = Graph(ones, quantised=True)
-    words, products = (
-        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["tokens", WIDTH])
-        for name in ("words", graph.dense("ones", "words"))
-    )
-    return graph.serialised([words], products)
+def evening(spreads: Floats) -> Floats:
+    """What to divide each channel by, so that those of a far larger spread fall in line."""
+    factors: Floats = np.maximum(spreads / np.median(spreads), 1) ** EVENING_POWER
+    return factors
 
 
 class Graph:
@@ -54,11 +54,9 @@ class Graph:
             helper.make_tensor_value_info("words", floats, ["batch", "tokens", WIDTH]),
             helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"]),
         ]
-        return self.serialised(inputs, helper.make_tensor_value_info(output, floats, None))
-
-    def serialised(self, inputs: list[onnx.ValueInfoProto], output: onnx.ValueInfoProto) -> bytes:
+        outputs = [helper.make_tensor_value_info(output, floats, None)]
         model = helper.make_model(
-            helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
+            helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants),
             opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
             ir_version=8,
         )
@@ -82,9 +80,14 @@ class Graph:
     def layer(self, name: str, states: str) -> str:
         attended = self.dense(f"{name}.attention.output.dense", self.attention(name, states))
         states = self.add_and_normalise(f"{name}.attention.output", attended, states)
-        widened = self.fused("Gelu", self.dense(f"{name}.intermediate.dense", states))
-        narrowed = self.dense(f"{name}.output.dense", widened)
-        return self.add_and_normalise(f"{name}.output", narrowed, states)
+        return self.add_and_normalise(f"{name}.output", self.feed_forward(name, states), states)
+
+    def feed_forward(self, name: str, states: str) -> str:
+        """A few channels here are 20 or more times the rest, which int8 would then round away."""
+        gain = self.weights[f"{name}.attention.output.LayerNorm.weight"]
+        widths = np.linalg.norm(self.weights[f"{name}.intermediate.dense.weight"] * gain, axis=1)
+        widened = self.dense(f"{name}.intermediate.dense", states, np.abs(gain))
+        return self.dense(f"{name}.output.dense", self.fused("Gelu", widened), widths)
 
     def attention(self, name: str, states: str) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
@@ -92,18 +95,21 @@ class Graph:
         bias = np.concatenate([self.weights[f"{part}.bias"] for part in parts])
         if not self.quantised:
             return self.fused("Attention", states, matrix.T, bias, "lengths", num_heads=HEADS)
-        rows, scales = quantise_rows(matrix)
+        rows, scales = quantise_rows(matrix, LARGEST_WEIGHT)
         small, scale, zero = (f"{states}.{part}" for part in ("small", "scale", "zero"))
         self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [small, scale, zero]))
         return self.fused(
             "QAttention", small, rows.T, bias, scale, scales, "lengths", zero, num_heads=HEADS
         )
 
-    def dense(self, name: str, states: str) -> str:
+    def dense(self, name: str, states: str, spreads: Floats | None = None) -> str:
         matrix, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         if not self.quantised:
             return self.node("Add", self.node("MatMul", states, matrix.T), bias)
-        rows, scales = quantise_rows(matrix)
+        if spreads is not None:
+            factors = evening(spreads)
+            states, matrix = self.node("Mul", states, 1 / factors), matrix * factors
+        rows, scales = quantise_rows(matrix, LARGEST_WEIGHT)
         return self.fused("DynamicQuantizeMatMul", states, rows.T, scales, "", bias)
 
     def add_and_normalise(self, name: str, states: str, skip: str) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from sentencepiece import SentencePieceProcessor
 
 from profiles import cores
 from profiles.encoder.download import MODEL, ensure_embedder, ensure_encoder
-from profiles.encoder.graph import WIDTH, Floats, largest_product
+from profiles.encoder.graph import WIDTH, Floats
 
 Lengths = NDArray[np.int32]
 T = TypeVar("T")
@@ -24,14 +24,6 @@ MAX_TOKENS = 128  # the length that the model was trained to embed
 BATCH_TOKENS = 512  # larger batches fall out of the CPU's cache and run slower
 
 
-@cache
-def int8_overflows() -> bool:
-    """The fastest int8 product saturates on x86 processors that lack VNNI."""
-    session = onnxruntime.InferenceSession(largest_product(), None, ["CPUExecutionProvider"])
-    products = session.run(None, {"words": np.ones((8, WIDTH), np.float32)})[0]
-    return not np.allclose(products, WIDTH)
-
-
 class Network:
     """A graph of words, ready to run."""
 
@@ -39,9 +31,6 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = settings.ENCODER_THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if int8_overflows():
-            # Exact on any processor, but half as slow again where it is not needed.
-            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             graph,
             options,

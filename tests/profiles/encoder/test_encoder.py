@@ -5,10 +5,12 @@ import sys
 import numpy as np
 import pytest
 import tokenizers
+from safetensors.numpy import load_file
 
 from profiles.encoder import download
 from profiles.encoder.download import EncoderUnavailable, ensure_embedder, ensure_encoder
-from profiles.encoder.runtime import encoder
+from profiles.encoder.graph import WIDTH, Graph, build_graph
+from profiles.encoder.runtime import Network, encoder
 from training.dataset import written_turns
 
 
@@ -24,6 +26,25 @@ def test_a_text_embeds_alike_alone_and_among_longer_ones():
     assert (together.shape, together.dtype) == ((4, 384), np.float32)
     assert np.linalg.norm(together, axis=1) == pytest.approx(1, abs=1e-5)
     assert together[1] @ encoder().embed(texts[1:2])[0] > 0.98
+
+
+def test_int8_stays_close_to_floats():
+    weights = load_file(ensure_encoder() / "layers.safetensors")
+    floats = Network(build_graph(weights, quantised=False))
+    likenesses = []
+    for turn in list(written_turns())[::400]:
+        text = turn.example.text
+        exact = floats(*encoder().word_vectors([encoder().row(text, 128)]))[0].sum(axis=0)
+        likenesses.append(encoder().embed([text])[0] @ exact / np.linalg.norm(exact))
+    assert np.mean(likenesses) > 0.998
+
+
+def test_the_largest_int8_products_do_not_saturate():
+    ones = {"ones.weight": np.ones((WIDTH, WIDTH), "f"), "ones.bias": np.zeros(WIDTH, "f")}
+    graph = Graph(ones, quantised=True)
+    network = Network(graph.of_words(graph.dense("ones", "words")))
+    sums = network(np.ones((1, 8, WIDTH), "f"), np.array([8], np.int32))
+    assert sums == pytest.approx(WIDTH)
 
 
 def test_tokens_are_those_of_the_published_tokenizer():
