@@ -120,7 +120,7 @@ def as_entry(
     session_id: str | None,
     state: dict[str, Any],
     overlays: list[str],
-    offer: str = "",
+    offer: str,
 ) -> Entry:
     memory = Memory(id=UUID(id_), subject_id=subject_id).assign(state)
     memory.offer = bytes.fromhex(offer)

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from profiles.encoder.download import ensure_encoder
 from profiles.encoder.graph import EPSILON, HEADS, WIDTH, Weights
+from profiles.encoder.tuned import tuned_weights
 
 T = TypeVar("T")
 
@@ -25,19 +24,23 @@ Paced = tuple[Iterable[Tensor], float]
 
 
 class Model(nn.Module):
-    def __init__(self, frozen: int, layers: int, outputs: int, dropout: float = 0.1) -> None:
+    def __init__(
+        self, frozen: int, layers: int, outputs: int, *changes: Weights, dropout: float = 0.1
+    ) -> None:
+        """It starts from the published weights, after any `changes` that `arrays` gave."""
         super().__init__()
         self.frozen, self.layers, self.dropout = frozen, layers, dropout
-        path = ensure_encoder() / "layers.safetensors"
-        self.published = load_file(path, str(torch.get_default_device()))
+        self.start = {name: torch.tensor(each) for name, each in tuned_weights(*changes).items()}
         self.tuned = {
             name: nn.Parameter(weight.clone())
-            for name, weight in self.published.items()
+            for name, weight in self.start.items()
             if name.startswith("encoder.layer.") and frozen <= depth(name) < layers
         }
         self.registered = nn.ParameterList(self.tuned.values())
-        self.weights = self.published | self.tuned
+        self.weights = self.start | self.tuned
         self.head = nn.Linear(WIDTH, outputs)
+        if changes:
+            self.head.load_state_dict({p: self.start[f"head.{p}"] for p in ("weight", "bias")})
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         """The head's outputs for every token of the padded rows, one row after another."""
@@ -86,9 +89,15 @@ class Model(nn.Module):
         """Go this share of the way to the weights that `arrays` gave earlier."""
         for name in self.tuned.keys() & set(saved):
             change = torch.as_tensor(saved[name] * saved[f"{name}.step"])
-            self.tuned[name].lerp_(self.published[name] + change, share)
+            self.tuned[name].lerp_(self.start[name] + change, share)
         for name, weight in self.head.named_parameters():
             weight.lerp_(torch.as_tensor(saved[f"head.{name}"]), head_share)
+
+    @torch.no_grad()
+    def undo(self, share: float) -> None:
+        """Go this share of the way back to where a model made from `changes` started."""
+        for name, weight in (self.tuned | dict(self.head.named_parameters("head"))).items():
+            weight.lerp_(self.start[name], share)
 
     def paced(self, rate: float, head_rate: float = HEAD_RATE) -> list[Paced]:
         return [
@@ -109,7 +118,7 @@ class Model(nn.Module):
             for name, weight in self.head.named_parameters()
         }
         for name, weight in self.tuned.items():
-            change = (weight - self.published[name]).numpy(force=True)
+            change = (weight - self.start[name]).numpy(force=True)
             step = max(
                 change.std() * rounding * (change.ndim > 1), np.abs(change).max() / 127, 1e-9
             )

@@ -14,9 +14,9 @@ OFFER_WIDTH = TOPIC_WIDTH + 1
 SPREAD = TOPIC_WIDTH**0.5
 
 
-def build_network(saved: Weights) -> bytes:
+def build_network(reader: Weights, saved: Weights) -> bytes:
     """From one text's word vectors to its want, followed by its offer."""
-    graph = Graph(tuned_weights(saved), quantised=True)
+    graph = Graph(tuned_weights(reader, saved), quantised=True)
     mean = graph.node("ReduceMean", graph.states(int(saved["layers"])), axes=[1], keepdims=0)
     topic = graph.node("LpNormalization", graph.dense("head", mean))
     want = bent(graph, "wanting", topic, WANT_WIDTH)

@@ -19,7 +19,8 @@ from profiles.encoder.runtime import Network, encoder, once_per_process
 from profiles.recall import keywords
 from profiles.recall.network import WANT_WIDTH, build_network
 
-WEIGHTS = Path(__file__).with_name("ranker.npz")
+# The reader as it was distilled; and what the labels then changed in it, with the heads.
+READER, WEIGHTS = (Path(__file__).with_name(name) for name in ("reader.npz", "ranker.npz"))
 MOST_TOKENS = 96
 EARLIER_TURNS = 7
 
@@ -45,9 +46,9 @@ class Dials(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, path: Path) -> None:
-        with np.load(path) as saved:
-            self._network = Network(build_network(saved))
+    def __init__(self) -> None:
+        with np.load(READER) as reader, np.load(WEIGHTS) as saved:
+            self._network = Network(build_network(reader, saved))
             self.dials = Dials(*saved["dials"].tolist())
             terms, worths = saved["common_terms"].tolist(), saved["common_worths"].tolist()
             self.common_terms: dict[str, float] = dict(zip(terms, worths, strict=True))
@@ -82,10 +83,10 @@ def wordiness(keyword_count: int) -> float:
 
 @cache
 def edition() -> int:
-    """Differs whenever the weights or the keywords do."""
+    """Differs whenever the keywords or the weights do. A new reader always has new WEIGHTS."""
     return zlib.crc32(WEIGHTS.read_bytes() + keywords.EDITION.encode())
 
 
 @once_per_process
 def ranker() -> Ranker:
-    return Ranker(WEIGHTS)
+    return Ranker()

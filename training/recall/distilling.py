@@ -46,7 +46,6 @@ class Lessons:
 
 
 def distil(course: Course, steps: int) -> Weights:
-    """The reader's part of the file."""
     lessons, reader = lessons_of(course, tuned_teacher(course), steps), Pupil(READER_LAYERS)
     fit_pupil(reader, lessons, steps, READER_RATE)
     return reader.model.arrays(ROUNDING)

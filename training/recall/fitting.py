@@ -1,8 +1,8 @@
-"""Fit the small networks over a finished reader, and write the file that the ranker reads."""
+"""Fit the heads over a distilled reader, and then tune its upper layers along with them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,16 @@ from profiles.recall.ranker import wordiness
 from training.model import Learner
 from training.recall.course import Course
 from training.recall.examples import Batch
-from training.recall.ranking import Ranking
+from training.recall.ranking import Ranking, anchored_loss
 from training.recall.readers import Pupil, Topics
 from training.recall.texts import HERE, blocks
 
-EPOCHS, RATE = 6, 1e-3
+HEAD_EPOCHS, HEAD_RATE = 3, 1e-3
+JOINT_EPOCHS, JOINT_HEAD_RATE, READER_RATE = 2, 1e-4, 2e-4
+FROZEN_LAYERS = 2
+FORGETTING = 1.0
+# Keeping all that the reader learns here would make it worse on chat unlike ours.
+UNDONE = 0.5
 STRAYING, STRANGERS = 1.0, 0.0
 # What a memory offers for its field, beside the 1 that it offers for its words.
 FIELD_SHARE = 0.3
@@ -27,29 +32,38 @@ FIELD_SHARE = 0.3
 MISTAKEN_OPENINGS = 0.25
 
 
-def fit(course: Course, saved: Weights, out: Path) -> None:
-    """Of `saved`, all but the reader is replaced."""
-    reader = Pupil(int(saved["layers"]))
-    reader.model.move_towards(saved, 1, 1)
-    batches = [batch for _ in range(EPOCHS) for batch in course.for_heads()]
-    ranking = fit_ranking(batches, reader.tabled(batches))
+def fit(course: Course, distilled: Weights) -> Weights:
+    """The heads learn alone first, so that their early mistakes do not move the reader."""
+    reader = Pupil(int(distilled["layers"]), distilled, frozen=FROZEN_LAYERS)
+    for_heads = [batch for _ in range(HEAD_EPOCHS) for batch in course.for_heads()]
+    for_both = [batch for _ in range(JOINT_EPOCHS) for batch in course.for_reader()]
+    first_topics = reader.tabled(for_heads + for_both)
+    ranking = fit_heads(for_heads, first_topics)
+    loss_of = partial(anchored_loss, ranking, reader, first_topics, FORGETTING)
+    paced = (reader.parameters(), READER_RATE), (ranking.parameters(), JOINT_HEAD_RATE)
+    Learner(*paced).learn(for_both, loss_of)
+    reader.model.undo(UNDONE)
+    return finished(course, reader, ranking.eval())
+
+
+def finished(course: Course, reader: Pupil, ranking: Ranking) -> Weights:
     openings = [conversation.turns[0] for conversation in course.written[::5]]
     with torch.no_grad():
         fitted = ranking.arrays(least_say(reader.read, ranking, openings))
         fitted |= field_offers(reader.read, ranking)
     fitted["common_terms"] = list(course.common)
     fitted["common_worths"] = np.array(list(course.common.values()), np.float16)
-    np.savez_compressed(out, **(dict(saved) | fitted))
+    return reader.model.arrays() | fitted
 
 
-def fit_ranking(batches: Sequence[Batch], topics: Topics) -> Ranking:
+def fit_heads(batches: Sequence[Batch], topics: Topics) -> Ranking:
     ranking = Ranking(STRAYING, STRANGERS)
 
     def loss_of(batch: Batch) -> Tensor:
         return ranking.loss(batch, topics(batch.turns), topics(batch.memories))
 
-    Learner((ranking.parameters(), RATE)).learn(batches, loss_of)
-    return ranking.eval()
+    Learner((ranking.parameters(), HEAD_RATE)).learn(batches, loss_of)
+    return ranking
 
 
 def least_say(topics: Topics, ranking: Ranking, openings: Sequence[str]) -> float:

@@ -12,6 +12,7 @@ from profiles.recall.network import OFFER_WIDTH, SPREAD, TOPIC_WIDTH, WANT_WIDTH
 from profiles.recall.ranker import EARLIER_TURNS, Dials
 from training.recall.bend import Bend
 from training.recall.examples import BATCH_TURNS, Batch
+from training.recall.readers import Reader, Topics
 
 FIRST_DIALS = Dials(wordiness=0.2, keywords=0.15, every_keyword=0.3, slope=7)
 # The conversations were written to share few words with their memories, so they teach too little
@@ -97,6 +98,17 @@ class Ranking(nn.Module):
         arrays["wanting.out.bias"][-3:] += SPREAD * leanings
         learned = Dials(*(dial.item() for dial in self.dials))
         return arrays | {"dials": np.array(learned._replace(**KEYWORD_DIALS))}
+
+
+def anchored_loss(
+    ranking: Ranking, reader: Reader, first_topics: Topics, forgetting: float, batch: Batch
+) -> Tensor:
+    """For a reader that learns too. `forgetting` is the price of leaving its first topics, which
+    hold what it knows beyond our conversations."""
+    texts, count = batch.turns + batch.memories, len(batch.turns)
+    topics = reader.read(texts)
+    forgotten = (topics - first_topics(texts)).square().sum(1).mean()
+    return ranking.loss(batch, topics[:count], topics[count:]) + forgetting * forgotten
 
 
 def padded(rows: Tensor, is_row: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from profiles.encoder.download import ensure_encoder
+from profiles.encoder.graph import Weights
 from profiles.encoder.runtime import PADDING, batches, encoder, framed
 from profiles.recall.network import TOPIC_WIDTH
 from profiles.recall.ranker import MOST_TOKENS
@@ -98,11 +99,11 @@ class Teacher(Reader):
 
 
 class Pupil(Reader):
-    """The encoder's first `layers`."""
+    """The encoder's first `layers`, as published or after `changes`."""
 
-    def __init__(self, layers: int) -> None:
+    def __init__(self, layers: int, *changes: Weights, frozen: int = 0) -> None:
         super().__init__()
-        self.model = Model(0, layers, TOPIC_WIDTH, dropout=0)
+        self.model = Model(frozen, layers, TOPIC_WIDTH, *changes, dropout=0)
         self.words, self.scales = (
             torch.as_tensor(np.load(ensure_encoder() / f"{name}.npy"))
             for name in ("words", "scales")

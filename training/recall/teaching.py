@@ -1,17 +1,14 @@
 """Tune the teacher on the labelled English conversations."""
 
-import torch
-from torch import Tensor
+from functools import partial
 
 from training.model import Learner
 from training.recall.course import Course
-from training.recall.examples import Batch
-from training.recall.ranking import Ranking
+from training.recall.ranking import Ranking, anchored_loss
 from training.recall.readers import Teacher
 
 EPOCHS = 2
 RATE, RANKING_RATE = 3e-5, 5e-4
-# The price of leaving its first topics, which hold what it knows beyond our conversations.
 FORGETTING = 0.3
 STRAYING, STRANGERS = 0.25, 0.15
 
@@ -20,13 +17,7 @@ def tuned_teacher(course: Course) -> Teacher:
     teacher, ranking = Teacher(), Ranking(STRAYING, STRANGERS)
     teacher.narrow_to([both.english for both in course.sentences if both.english])
     batches = [batch for _ in range(EPOCHS) for batch in course.for_teacher()]
-    first_topics = teacher.tabled(batches)
-
-    def loss_of(batch: Batch) -> Tensor:
-        topics = [teacher.read(some) for some in (batch.turns, batch.memories)]
-        forgotten = torch.cat(topics) - first_topics(batch.turns + batch.memories)
-        return ranking.loss(batch, *topics) + FORGETTING * forgotten.square().sum(1).mean()
-
+    loss_of = partial(anchored_loss, ranking, teacher, teacher.tabled(batches), FORGETTING)
     teacher.model.embeddings.requires_grad_(False)
     paced = (teacher.model.encoder.parameters(), RATE), (ranking.parameters(), RANKING_RATE)
     Learner(*paced).learn(batches, loss_of)
