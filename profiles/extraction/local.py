@@ -22,6 +22,12 @@ CORRECTING = re.compile(
     r"(?:不对|不好意思|抱歉|对不起|[说打写记]?错了|哦不|我是说|更正|纠正|口误|手滑))",
     re.IGNORECASE,
 )
+# An apology for writing to the wrong place takes back nothing.
+MISDIRECTED = re.compile(
+    r"\bwrong (?:window|tab|chat|conversation|thread|channel|group|person)\W*$"
+    r"|发错(?:群|人|窗口|地方|对话框?)",
+    re.IGNORECASE,
+)
 LONGEST_CORRECTION = 120
 
 
@@ -62,8 +68,9 @@ def without_repeats(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def may_correct(utterance: Utterance) -> bool:
-    short = len(utterance.text) <= LONGEST_CORRECTION
-    return bool(short and utterance.user_before and CORRECTING.match(utterance.text))
+    text = utterance.text
+    is_brief_reply = len(text) <= LONGEST_CORRECTION and utterance.user_before
+    return bool(is_brief_reply and CORRECTING.match(text) and not MISDIRECTED.search(text))
 
 
 def with_corrections(

@@ -57,11 +57,11 @@ def run_until_killed(erasure_id, point):
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("whole", [True, False], ids=["subject", "memory"])
 def test_an_erasure_completes_wherever_its_worker_is_killed(api, whole):
-    for point in (*workflow.STEPS, *HALFWAY):
-        user_id = f"user at {point}"
+    for number, point in enumerate((*workflow.STEPS, *HALFWAY)):
+        user_id, turn = f"user at {point}", f"What is {number} squared?"
         home = api.write("basic.home", "Lyon", user_id=user_id)
         job = api.write("basic.employer", "Acme", user_id=user_id, text="Works at Acme in Lyon")
-        api.say(f"hello from {point}", user_id=user_id)
+        api.say(turn, user_id=user_id)
         backup = sealed_rows()
         scope = {} if whole else {"scope": "memory", "memory_ids": [home["id"]]}
         started = ok(api.post("erasures", user_id=user_id, **scope))
@@ -74,7 +74,7 @@ def test_an_erasure_completes_wherever_its_worker_is_killed(api, whole):
         assert erasure["status"] == "complete", point
         assert claims_of(erasure)["counts"]["postgres"]["profiles_memory"] == 1 + whole
         assert "Lyon" not in readable() + readable(backup), point
-        assert (f"hello from {point}" in readable()) is not whole
+        assert (turn in readable()) is not whole
         recalled = api.recall("Acme", user_id=user_id)["memories"]
         assert [memory["id"] for memory in recalled] == ([] if whole else [job["id"]])
         keys = api.client.get("/.well-known/jwks.json").json()["keys"]

@@ -117,8 +117,16 @@ def test_a_correction_takes_the_field_of_the_claim_before_it(before, turn, value
     assert found.text == earlier.text.replace(earlier.value, value)
 
 
-def test_an_apology_corrects_nothing():
-    assert extract("sorry, wrong window", user_before="I wear size M") == []
+@pytest.mark.parametrize(
+    ("before", "turn"),
+    [
+        ("I wear size M", "sorry, wrong window"),
+        ("I wear size M", "oops, never mind"),
+        ("我住在苏州", "抱歉，发错群了"),
+    ],
+)
+def test_an_apology_corrects_nothing(before, turn):
+    assert extract(turn, user_before=before) == []
 
 
 def test_a_fact_at_the_end_of_a_long_message_is_found():
