@@ -13,6 +13,7 @@ from profiles.errors import Gone, NotAllowed, Refusal
 from profiles.models import Conflict, Memory, Question, Subject
 from profiles.models.matters import QuestionQuerySet
 from profiles.policy.schema import Policy
+from profiles.prepared import Prepared, slot
 from profiles.reasons import Reason
 from profiles.sealing import Keyring
 from profiles.vocabulary import LIVE, LOCALES, Language
@@ -24,6 +25,15 @@ RESOLUTIONS: dict[str, Callable[[Edit, Conflict], None]] = {
     "both": conflicts.keep_both,
 }
 CONFLICT_ANSWERS = {"yes": "new", "no": "old"}
+AUDIENCES = [f"{side}__visible_to" for side in ("memory", "conflict__old", "conflict__new")]
+UNASKED = Prepared(
+    lambda: (
+        Question.objects.unasked()
+        .filter(subject=slot("subject"))
+        .order_by("created_at")
+        .values_list("id", *AUDIENCES)
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -45,18 +55,27 @@ def hand_out(subject: Subject, language: Language, agent: str = "") -> list[Word
     """The oldest questions not yet asked, which now count as asked."""
     if not subject.has_unasked_questions:
         return []
+    # Questions that wait for another agent must not have each of this one's recalls take the lock.
+    due, left = next_for(subject, agent)
+    if left and not due:
+        return []
     with editing(subject.id, PIPELINE) as edit:
-        unasked = list(
-            with_sides(Question.objects.unasked().filter(subject=subject)).order_by("created_at")
-        )
-        due = [q for q in unasked if all(may_see(m.visible_to, agent) for m in sides(q))]
-        due = due[:PER_RECALL]
-        Question.objects.filter(id__in=[question.id for question in due]).update(asked_at=edit.now)
-        edit.subject.has_unasked_questions = len(unasked) > len(due)
-        return word(due, edit.policy, language)
+        due, left = next_for(subject, agent)
+        chosen = Question.objects.filter(id__in=due)
+        chosen.update(asked_at=edit.now)
+        edit.subject.has_unasked_questions = left > 0
+        return word(with_sides(chosen).order_by("created_at"), edit.policy, language)
 
 
-def may_see(visible_to: list[str], agent: str) -> bool:
+def next_for(subject: Subject, agent: str) -> tuple[list[UUID], int]:
+    """The questions to give this agent now, and how many would still be unasked."""
+    rows = UNASKED.rows(subject=subject.id)
+    seen = [id_ for id_, *audiences in rows if all(may_see(each, agent) for each in audiences)]
+    due = seen[:PER_RECALL]
+    return due, len(rows) - len(due)
+
+
+def may_see(visible_to: list[str] | None, agent: str) -> bool:
     return not visible_to or agent in visible_to
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from profiles import consents
+from profiles import consents, questions
 from profiles.intake.messages import Message
 from profiles.policy.parsing import DEFAULT_SOURCE, PolicyError, parse_policy
 from profiles.recall.answering import Ask, recall_unsaved
@@ -150,6 +150,16 @@ def test_two_statements_in_conflict_are_both_given_dated_and_asked_about_once(ap
     assert second["questions"] == []
     api.answer(first["questions"][0], "yes")
     assert "Lisbon" not in str(api.recall("where do I live"))
+
+
+@pytest.mark.parametrize("confined", ["Lisbon", "Porto"])
+def test_a_question_waits_for_an_agent_that_may_see_both_sides(api, monkeypatch, confined):
+    for city, source in (("Lisbon", "confirmed"), ("Porto", "stated")):
+        api.write("basic.home", city, source=source, visible_to=["hr"] * (city == confined))
+    with monkeypatch.context() as patch:
+        patch.setattr(questions, "editing", lambda *_: pytest.fail("It took the lock"))
+        assert api.recall("hello", agent="chef")["questions"] == []
+    assert [len(api.recall("hello", agent="hr")["questions"]) for _ in range(2)] == [1, 0]
 
 
 def test_what_is_sensitive_is_told_only_when_relevant_but_an_allergy_always(api):
