@@ -190,8 +190,10 @@ def main(scale: float, subjects: int) -> None:
                 ]
             chatting = loops(race, take(3 * ROUND))
             rows.append(race.latency("50, each turn sent after its reply", chatting, TYPING))
-            unread = calls(seen, scaled(100), race.say)
-            rows.append(race.latency("50, at once after a message", unread))
+            asking = calls(seen[::2], scaled(100), race.say)
+            rows.append(race.latency("50, at once after a request", asking))
+            telling = calls(seen[1::2], scaled(100), race.chat)
+            rows.append(race.latency("50, at once after a turn full of facts", telling))
         eventually(lambda: Recall.objects.count() == race.answered, 10)
         encoders = time_encoders(list(itertools.islice(race.queries, scaled(300))))
     harness.print_table(HEADS, rows)

@@ -7,13 +7,13 @@ from uuid import UUID
 from profiles import vectors
 from profiles.candidates import Candidate
 from profiles.claim_ids import claim_id
-from profiles.gate.placement import is_usable_in_session, placed_state
+from profiles.gate.placement import is_usable_in_session, placed_state, sightings_needed
 from profiles.gate.terms import Decision, Origin, Standing, Verdict
 from profiles.judging import Embeddings, Judge
 from profiles.models import Memory
 from profiles.neighbours import RELATED_FROM, Neighbourhood
 from profiles.session_state import Entry, for_session
-from profiles.vocabulary import LIVE, OWN_WORD, Lifetime, Status, normalised
+from profiles.vocabulary import GUESSES, LIVE, OWN_WORD, Lifetime, Status, normalised
 
 Stored = Callable[[Memory, vectors.Vector], Neighbourhood]
 
@@ -33,6 +33,15 @@ class Draft:
         self, candidates: list[Candidate], origin: Origin
     ) -> list[tuple[Candidate, Decision]]:
         return Drafter(self, origin).consider(candidates)
+
+    def only_guesses(self, candidates: list[Candidate], origin: Origin) -> bool:
+        """A draft counts no earlier sightings, so it could put none of these to use."""
+        return bool(candidates) and all(
+            claim.source in GUESSES
+            and claim.lifetime != Lifetime.SESSION
+            and sightings_needed(claim, self.standing.policy) > 1
+            for _, claim in Drafter(self, origin).claims(candidates)
+        )
 
     def lasting(self) -> tuple[list[Memory], set[UUID]]:
         """The unsaved memories that would be stored, and the ids that they would replace."""

@@ -53,7 +53,7 @@ def overlay_for(subject: Subject, project: Project, session_id: str | None) -> O
     # The queue is read before Redis, as a worker writes them in the other order.
     turns = queued_turns(subject) if subject.due_at else []
     slots = session_state.load(ring, subject.id)
-    previewed = preview(ring, subject, project, turns, slots) if turns else []
+    previewed = preview(ring, subject, project, turns, slots, in_recall=True) if turns else []
     if previewed is None:
         # A request to forget is carried out for real, so that it holds in every session.
         process_queue(subject.id, local_extractor())

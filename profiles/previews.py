@@ -80,6 +80,8 @@ def preview(
     project: Project,
     turns: list[Turn],
     slots: dict[str, list[Entry]],
+    *,
+    in_recall: bool = False,
 ) -> list[Entry] | None:
     """Run the local extractor and the gate on each turn, once. None if one asks to forget."""
     policy, slot_of = project.policy, preview_slots(subject, project, turns)
@@ -91,7 +93,7 @@ def preview(
     if not unread:
         return known
     try:
-        return read_into_slots(ring, subject, policy, unread, known, slot_of)
+        return read_into_slots(ring, subject, policy, unread, known, slot_of, in_recall)
     finally:
         if (latest := reread(subject)) is None or latest.version != subject.version:
             # An erasure that came meanwhile may have cleared Redis already.
@@ -105,6 +107,7 @@ def read_into_slots(
     turns: list[Turn],
     known: list[Entry],
     slot_of: dict[UUID, str],
+    in_recall: bool,
 ) -> list[Entry] | None:
     extractor, ttl = local_extractor(), policy.limits.session_ttl
     standing = Standing.of(ring.open(subject), policy, timezone.now())
@@ -113,8 +116,11 @@ def read_into_slots(
     for turn, candidates in read_turns(ring, subject, turns, extractor, policy):
         if any(map(forgetting.is_request, candidates)):
             return None
-        before = len(draft.entries)
-        draft.consider(candidates, origin_of(turn, extractor))
+        before, origin = len(draft.entries), origin_of(turn, extractor)
+        # Matching is most of the cost, and a guess matters only to the turns that follow it.
+        if in_recall and turn is turns[-1] and draft.only_guesses(candidates, origin):
+            break
+        draft.consider(candidates, origin)
         new = draft.entries[before:]
         session_state.put(ring, subject.id, slot_of[turn.id], new, day=turn.received_at, ttl=ttl)
     return draft.entries

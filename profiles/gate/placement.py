@@ -91,6 +91,11 @@ def is_pooled(claim: Memory, policy: Policy) -> bool:
     return claim.source in GUESSES or (by_rule and claim.source != Source.CONFIRMED)
 
 
+def sightings_needed(claim: Memory, policy: Policy) -> int:
+    rule = policy.rule(claim.rule_id)
+    return (rule and rule.action.promote_after_mentions) or policy.limits.promote_after_mentions
+
+
 def is_usable_in_session(memory: Memory) -> bool:
     """The user has just said it, so it may be used for now although it cannot be kept yet."""
     return memory.hold == Hold.CONSENT and memory.source not in GUESSES
@@ -114,8 +119,7 @@ def own_hold(
     if pooled and Hold.POOL not in waived:
         if opposed:
             return Hold.POOL, Reason.COUNTER_EVIDENCE
-        needed = (rule and rule.action.promote_after_mentions) or limits.promote_after_mentions
-        if sightings < needed:
+        if sightings < sightings_needed(claim, policy):
             return Hold.POOL, Reason.GUESS
     if needs_confirmation(claim, policy):
         return Hold.CONFIRMATION, Reason.HIGH_IMPACT

@@ -208,6 +208,33 @@ def test_another_project_cannot_reach_a_waiting_memory(hiking):
     assert not Memory.objects.exists()
 
 
+GUESS = "Plan a weekend of birdwatching near Hanoi"
+
+
+def test_a_recall_does_not_wait_for_a_guess_to_be_matched(api, monkeypatch):
+    say(api, GUESS)
+    with monkeypatch.context() as patch:
+        patch.setattr(previews, "neighbours", lambda *_, **__: pytest.fail("It was matched"))
+        assert "birdwatching" not in context(api)
+    run_worker()
+    assert api.values("pending") == ["birdwatching"]
+
+
+def test_a_statement_that_bears_out_a_waiting_guess_keeps_its_id(api):
+    say(api, GUESS)
+    context(api)
+    say(api, "I love birdwatching.")
+    (memory,) = api.recall("birdwatching")["memories"]
+    run_worker()
+    assert [each["id"] for each in api.memories()] == [memory["id"]]
+
+
+def test_a_guess_counts_at_once_where_one_mention_is_enough(api):
+    api.change_policy(lambda policy: policy["limits"].update(promote_after_mentions=1))
+    say(api, GUESS)
+    assert "birdwatching" in context(api, query="birdwatching")
+
+
 def test_a_waiting_change_is_not_held_up_by_an_unrelated_waiting_fact(api):
     api.say("I live in Leeds.", session_id="s0")
     say(api, "I love hiking.", "I moved to York.")
