@@ -139,13 +139,17 @@ def erased(tmp_path_factory):
 def test_neither_the_marker_nor_its_vectors_nor_its_keys_are_left_anywhere(erased):
     erased.run("shell", "-c", "from privacy.tasks import tend_vectors; tend_vectors()")
     eventually(lambda: set(erased.kept_vectors) <= set(stored_vectors(erased).values()))
-    everything = on_disk(erased) + in_redis(erased)
 
-    assert not holds(everything, MARKER.encode())
-    assert not holds(everything, MARKER.lower().encode())
-    assert not any(holds(everything, vector) for vector in erased.doomed_vectors.values())
-    assert not any(holds(everything, key) for key in erased.doomed_keys)
-    assert all(holds(everything, each) for each in (*erased.kept_vectors, *erased.kept_keys))
+    def clean_scan_sees_what_was_kept():
+        everything = on_disk(erased) + in_redis(erased)
+        assert not holds(everything, MARKER.encode())
+        assert not holds(everything, MARKER.lower().encode())
+        assert not any(holds(everything, vector) for vector in erased.doomed_vectors.values())
+        assert not any(holds(everything, key) for key in erased.doomed_keys)
+        return all(holds(everything, each) for each in (*erased.kept_vectors, *erased.kept_keys))
+
+    # The day's rewrite may move a partition to a new file in mid-scan. Every scan must be clean.
+    eventually(clean_scan_sees_what_was_kept, 120)
     assert erased.memories(BYSTANDER) == [UNTOUCHED]
 
 
