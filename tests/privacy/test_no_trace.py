@@ -109,6 +109,10 @@ def erased(tmp_path_factory):
     """A running stack in which one user and one memory were erased after a backup."""
     with Stack(tmp_path_factory.mktemp("erased") / "home") as stack:
         stack.start()
+        # Or the day's rewrite could move a partition in mid-scan, or clear what an erasure missed.
+        claim = "from privacy.erasure.partitions import claim_tending; assert claim_tending()"
+        claimed = stack.run("shell", "-c", claim)
+        assert claimed.returncode == 0, claimed.stderr
         kept = [stack.remember(BYSTANDER, UNTOUCHED), stack.remember(PARTLY, NEIGHBOUR)]
         stack.kept_keys = wrapped_keys(stack)
         forgotten = stack.remember(PARTLY, FORGOTTEN)
@@ -139,17 +143,13 @@ def erased(tmp_path_factory):
 def test_neither_the_marker_nor_its_vectors_nor_its_keys_are_left_anywhere(erased):
     erased.run("shell", "-c", "from privacy.tasks import tend_vectors; tend_vectors()")
     eventually(lambda: set(erased.kept_vectors) <= set(stored_vectors(erased).values()))
+    everything = on_disk(erased) + in_redis(erased)
 
-    def clean_scan_sees_what_was_kept():
-        everything = on_disk(erased) + in_redis(erased)
-        assert not holds(everything, MARKER.encode())
-        assert not holds(everything, MARKER.lower().encode())
-        assert not any(holds(everything, vector) for vector in erased.doomed_vectors.values())
-        assert not any(holds(everything, key) for key in erased.doomed_keys)
-        return all(holds(everything, each) for each in (*erased.kept_vectors, *erased.kept_keys))
-
-    # The day's rewrite may move a partition to a new file in mid-scan. Every scan must be clean.
-    eventually(clean_scan_sees_what_was_kept, 120)
+    assert not holds(everything, MARKER.encode())
+    assert not holds(everything, MARKER.lower().encode())
+    assert not any(holds(everything, vector) for vector in erased.doomed_vectors.values())
+    assert not any(holds(everything, key) for key in erased.doomed_keys)
+    assert all(holds(everything, each) for each in (*erased.kept_vectors, *erased.kept_keys))
     assert erased.memories(BYSTANDER) == [UNTOUCHED]
 
 
